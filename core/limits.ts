@@ -1,0 +1,25 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every bound on input. docs/configuration.md lists them for users. */
+export const LIMITS = {
+  configBytes: 64 * KiB,
+  tasks: 100,
+  criteria: 30,
+  findings: 100,
+  titleChars: 200,
+  /** A description, summary or finding is cut here, so that a long one is never a reason to lose the work. */
+  textChars: 8_000,
+  /** How much of the end of a failed command's output goes back to the agent. */
+  outputChars: 12_000,
+  changeFiles: 5_000,
+  fileBytes: 25 * MiB,
+  changeBytes: 50 * MiB,
+  /** A change travels as base64 inside JSON. */
+  checkpointBytes: 72 * MiB,
+  messageBytes: 4 * MiB,
+  activityLines: 12,
+  activityChars: 300,
+  /** Agent runs in a row that end without a result, or jobs in a row that are lost. */
+  failures: 3,
+} as const;

@@ -1,0 +1,147 @@
+// What the hub and the worker say to each other. The hub trusts none of it, so what a worker sends has a schema.
+import * as z from "zod";
+import type { Config } from "./config.ts";
+import { LIMITS } from "./limits.ts";
+import { Sha } from "./schema.ts";
+import type { Agent, AssignmentKind } from "./team.ts";
+import { cut, oneLine, tail } from "./text.ts";
+import type { ToolName } from "./tools.ts";
+import { Finding } from "./verdict.ts";
+
+export const PROTOCOL = 1;
+
+const brief = (max: number): z.ZodString => z.string().overwrite((text) => cut(oneLine(text.toWellFormed()), max));
+const ending = z.string().overwrite((text) => tail(text.toWellFormed(), LIMITS.outputChars));
+
+/** Why the work has come back to an agent. */
+export const Feedback = z.object({
+  from: z.enum(["hub", "verify", "reviewer", "security"]),
+  text: z.string(),
+  findings: z.array(Finding),
+});
+export type Feedback = z.infer<typeof Feedback>;
+
+export interface Assignment {
+  /** Unique within the quest. Every later message names it. */
+  id: number;
+  kind: AssignmentKind;
+  agent: Agent;
+  /** The agents that a plan may give tasks to. */
+  team: Agent[];
+  tools: ToolName[];
+  /** The config, and the default-branch commit that it came from. `{repo}` is a checkout of that commit. */
+  rules: { commit: string; config: Config };
+  /** The issue's approved, visible text; for the review of a person's pull request, its title and body. */
+  request: { number: number; title: string; body: string };
+  /** The work tree starts as this commit. */
+  commit: string;
+  /** A change is measured against this commit, and a review reads the diff from it to `commit`. */
+  parent: string;
+  task?: { id: string; title: string; description: string; paths: string[]; acceptance: string[] };
+  /** Summaries of the tasks that are done. */
+  earlier: { id: string; title: string; summary: string }[];
+  round: number;
+  /** For a reviewer or security, what they asked for last time. */
+  feedback?: Feedback;
+  /** How the last try at this same assignment ended, when that was without a result. */
+  lastFailure?: string;
+  /** For a task review: what the author said, and the `verify` commands that passed. */
+  submitted?: { summary: string; verified: string[] };
+}
+
+export const Claim = z.object({
+  protocol: z.number(),
+  attempt: z.string().regex(/^[1-9]\d{0,9}-[0-9a-z]{1,32}$/),
+  nonce: z.string().min(16).max(200),
+});
+export type Claim = z.infer<typeof Claim>;
+
+/** Also the heartbeat. */
+export const Progress = z.object({
+  assignment: z.number(),
+  cli: brief(100).optional(),
+  model: brief(100).optional(),
+  step: brief(LIMITS.activityChars),
+  activity: z.array(brief(LIMITS.activityChars)).overwrite((lines) => lines.slice(-LIMITS.activityLines)),
+});
+export type Progress = z.infer<typeof Progress>;
+
+export const ToolCall = z.object({ assignment: z.number(), name: z.string().max(100), arguments: z.unknown() });
+export type ToolCall = z.infer<typeof ToolCall>;
+export type ToolReply = { ok: true; result: unknown } | { ok: false; reason: string };
+
+const FilePath = z.string().min(1).max(4096);
+export const ChangedFile = z.union([
+  z.object({ path: FilePath, deleted: z.literal(true) }),
+  z.object({ path: FilePath, mode: z.enum(["100644", "100755", "120000"]), content: z.string() }),
+]);
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** The whole work tree, as its difference from the assignment's `parent`. Contents are base64. */
+export const Checkpoint = z.object({
+  assignment: z.number(),
+  tree: Sha,
+  files: z.array(ChangedFile).max(LIMITS.changeFiles),
+  leftOut: z.array(z.object({ path: brief(300), reason: brief(300) })).overwrite((list) => list.slice(0, 20)),
+});
+export type Checkpoint = z.infer<typeof Checkpoint>;
+
+export const FAILURES = [
+  "no_result",
+  "crash",
+  "timeout",
+  "context",
+  "rate_limit",
+  "auth",
+  "no_target",
+  "setup",
+  "sandbox",
+  "worker",
+] as const;
+export type Failure = (typeof FAILURES)[number];
+
+export const Verification = z.object({
+  /** The tree that the commands ran on. The hub accepts the result only for the tree that it committed. */
+  tree: Sha,
+  passed: z.array(brief(500)).max(100),
+  failed: z.object({ command: brief(500), output: ending }).optional(),
+});
+export type Verification = z.infer<typeof Verification>;
+
+export const Finish = z.object({
+  assignment: z.number(),
+  cli: brief(100).optional(),
+  model: brief(100).optional(),
+  outcome: z.union([
+    /** `result` holds the arguments of the closing tool call. An implementation comes with its verification. */
+    z.object({ failure: z.enum(FAILURES), detail: ending }),
+    z.object({ result: z.unknown(), verification: Verification.optional() }),
+  ]),
+});
+export type Finish = z.infer<typeof Finish>;
+
+/** The hub as a worker sees it. Every call is safe to repeat, and throws `Refusal` once the job has no say. */
+export interface Hub {
+  claim(attempt: string): Promise<Assignment | null>;
+  progress(progress: Progress): Promise<void>;
+  callTool(call: ToolCall): Promise<ToolReply>;
+  checkpoint(checkpoint: Checkpoint): Promise<void>;
+  /** Resolves to this job's next assignment, or to null when it should exit. */
+  finish(finish: Finish): Promise<Assignment | null>;
+}
+
+/**
+ * - `stale`: the attempt is claimed by another job, or is over. The job exits quietly.
+ * - `denied`: the token or ticket is not acceptable, or the two sides cannot work together.
+ * - `invalid`: this message is wrong. Repeating it will not help, but the job may go on.
+ */
+export type RefusalKind = "stale" | "denied" | "invalid";
+
+export class Refusal extends Error {
+  readonly kind: RefusalKind;
+
+  constructor(kind: RefusalKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
