@@ -1,0 +1,136 @@
+import { isUtf8 } from "node:buffer";
+import { isUntouched, type Baseline } from "./baseline.ts";
+import { bytesOf, isUnderAny, parentsOf, textOf, type BytePath } from "./byte-path.ts";
+import { pace } from "./pace.ts";
+import { scanTree, unreadable, type Scan } from "./scan.ts";
+import { changedPaths, isSameEntry, SUBMODULE, type Entries, type Entry, type Store } from "./store.ts";
+import { blobId, readContent, type Found } from "./tree-reader.ts";
+import type { ChangedFile, Collected, CollectOptions, FileMode, Limits } from "./types.ts";
+
+export const DEFAULT_LIMITS: Limits = { maxFileBytes: 25 * 2 ** 20, maxTotalBytes: 50 * 2 ** 20, maxFiles: 5000 };
+
+/** A file to read from the work tree, an entry that the store has, or with neither a deletion. */
+interface Candidate {
+  path: BytePath;
+  size: number;
+  found?: Found;
+  entry?: Entry;
+}
+
+interface Source {
+  store: Store;
+  scratch: string;
+  root: string;
+  baseline: Baseline;
+}
+
+export async function collect(source: Source, options: CollectOptions): Promise<Collected> {
+  const { store, root, baseline } = source;
+  const parent = await store.entries(options.parent);
+  const scan = await scanTree({ ...source, tracked: [parent, baseline.entries], excludes: options.excludes });
+  const submodules = new Set(
+    [...parent, ...baseline.entries].flatMap(([path, { mode }]) => (mode === SUBMODULE ? [path] : [])),
+  );
+  const leftOut = new Map(scan.skipped);
+  const changes = new Map<BytePath, Entry | undefined>();
+  const blobs = new Map<string, Buffer>();
+  let totalBytes = 0;
+
+  function objection({ path, size, found }: Candidate): string | undefined {
+    const {
+      maxFileBytes = DEFAULT_LIMITS.maxFileBytes,
+      maxTotalBytes = DEFAULT_LIMITS.maxTotalBytes,
+      maxFiles = DEFAULT_LIMITS.maxFiles,
+    } = options;
+    if (!isUtf8(bytesOf(path))) return "its name is not UTF-8";
+    if (isUnderAny(path, submodules)) return "it belongs to a submodule";
+    if (found?.mode === "special") return "it is not a file or a symbolic link";
+    if (size > maxFileBytes) return `it has ${size} bytes, and a file may have ${maxFileBytes}`;
+    if (changes.size >= maxFiles) return `a change may have ${maxFiles} files`;
+    if (totalBytes + size > maxTotalBytes) return `a change may have ${maxTotalBytes} bytes in all`;
+    return undefined;
+  }
+
+  function read(path: BytePath, found: Found): Entry {
+    const content = readContent(root, path, found);
+    const id = blobId(content);
+    blobs.set(id, content);
+    return { mode: found.mode, id };
+  }
+
+  for (const candidate of byPriority(await findCandidates(source, scan, parent), parent)) {
+    const { path, size, found } = candidate;
+    const reason = objection(candidate);
+    if (reason) {
+      leftOut.set(path, reason);
+      continue;
+    }
+    try {
+      const entry = found ? read(path, found) : candidate.entry;
+      if (!isSameEntry(entry, parent.get(path))) changes.set(path, entry);
+      totalBytes += size;
+    } catch (error) {
+      leftOut.set(path, unreadable(error));
+    }
+    await pace();
+  }
+
+  // The files are read back from the tree that git made, so the two cannot disagree.
+  const tree = await store.writeTree(options.parent, changes, [...blobs.values()]);
+  const result = changes.size > 0 ? await store.entries(tree) : parent;
+  for (const [path, entry] of changes) if (entry && !result.has(path)) leftOut.set(path, "git does not allow its name");
+  return {
+    tree,
+    files: await listFiles(store, parent, result, blobs),
+    leftOut: [...leftOut.keys()]
+      .toSorted()
+      .map((path) => ({ path: textOf(path) || ".", reason: leftOut.get(path) ?? "" })),
+  };
+}
+
+async function findCandidates({ root, baseline }: Source, scan: Scan, parent: Entries): Promise<Candidate[]> {
+  const candidates = new Map<BytePath, Candidate>();
+  // The copy may have started from another tree than the parent's.
+  for (const path of changedPaths(parent, baseline.entries)) {
+    const entry = baseline.entries.get(path);
+    candidates.set(path, { path, entry, size: entry ? (baseline.files.get(path)?.size ?? 0) : 0 });
+  }
+  for (const path of baseline.files.keys()) {
+    if (scan.files.has(path) || isUnderAny(path, scan.skipped)) continue;
+    if (parent.has(path)) candidates.set(path, { path, size: 0 });
+    else candidates.delete(path);
+  }
+  for (const [path, found] of scan.files) {
+    if (!isUntouched(baseline, root, path, found)) candidates.set(path, { path, found, size: found.size });
+    await pace();
+  }
+  return [...candidates.values()];
+}
+
+/** What is kept when not everything fits: edits, then deletions, then new files, shallow and small ones first. */
+function byPriority(candidates: Candidate[], parent: Entries): Candidate[] {
+  return candidates
+    .map((candidate) => {
+      const { path, found, entry } = candidate;
+      const tracked = (found ?? entry) ? 0 : 1;
+      return { candidate, rank: parent.has(path) ? tracked : 2 + parentsOf(path).length };
+    })
+    .toSorted((a, b) => a.rank - b.rank || a.candidate.size - b.candidate.size)
+    .map(({ candidate }) => candidate);
+}
+
+async function listFiles(
+  store: Store,
+  parent: Entries,
+  result: Entries,
+  read: Map<string, Buffer>,
+): Promise<ChangedFile[]> {
+  const paths = changedPaths(parent, result);
+  const ids = new Set(paths.flatMap((path) => result.get(path)?.id ?? []));
+  const blobs = new Map([...read, ...(await store.readBlobs([...ids].filter((id) => !read.has(id))))]);
+  return paths.map((path) => {
+    const entry = result.get(path);
+    if (!entry) return { path: textOf(path), deleted: true };
+    return { path: textOf(path), mode: entry.mode as FileMode, content: blobs.get(entry.id)!.toString("base64") };
+  });
+}

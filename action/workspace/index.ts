@@ -1,0 +1,63 @@
+import { mkdirSync } from "node:fs";
+import { mkdir, mkdtemp, realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { collect } from "./collect.ts";
+import { Copies } from "./copies.ts";
+import { writeDiff } from "./diff.ts";
+import { removeDirectory } from "./directories.ts";
+import { createFetcher } from "./fetch.ts";
+import { Store } from "./store.ts";
+import type { Copy, CopyOptions, Workspace, WorkspaceOptions } from "./types.ts";
+
+export { DEFAULT_LIMITS } from "./collect.ts";
+export type * from "./types.ts";
+
+export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  await mkdir(options.dir, { recursive: true });
+  // Made for its owner alone, so no other user of the machine can run what an agent leaves here.
+  const dir = await mkdtemp(join(await realpath(options.dir), "workspace-"));
+  const store = new Store(join(dir, "store"), (options.env ?? process.env).PATH);
+  const fetcher = createFetcher(store, options);
+  const copies = new Copies(store, dir);
+  const checkouts = new Map<string, Promise<string>>();
+  let diffs = 0;
+
+  async function checkOut(commit: string): Promise<string> {
+    const workTree = join(dir, `checkout-${commit}`);
+    mkdirSync(workTree, { recursive: true });
+    await store.withIndex((index) => store.git(["read-tree", "--reset", "-u", commit], { index, workTree }));
+    return workTree;
+  }
+
+  function copy(request: CopyOptions & { setup?: undefined }): Promise<Copy>;
+  function copy(request: CopyOptions): Promise<Copy | undefined>;
+  async function copy(request: CopyOptions): Promise<Copy | undefined> {
+    await fetcher.fetch([request.commit, request.tree ?? request.commit]);
+    return copies.make(request);
+  }
+
+  return {
+    fetch: (commits) => fetcher.fetch(commits),
+    async checkout(commit) {
+      await fetcher.fetch([commit]);
+      const checkout = checkouts.get(commit) ?? checkOut(commit);
+      checkouts.set(commit, checkout);
+      return checkout;
+    },
+    copy,
+    async collect(from, request) {
+      await fetcher.fetch([request.parent]);
+      const collected = await collect(
+        { store, scratch: dir, root: from.tree, baseline: copies.baselineOf(from) },
+        request,
+      );
+      fetcher.markPresent(collected.tree);
+      return collected;
+    },
+    async diff(from, to) {
+      await fetcher.fetch([from, to]);
+      return writeDiff(store, from, to, join(dir, `change-${diffs++}.diff`));
+    },
+    close: () => removeDirectory(dir),
+  };
+}

@@ -1,0 +1,55 @@
+import { lstatSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { joinRecords, parentsOf, under, type BytePath } from "./byte-path.ts";
+import { pace } from "./pace.ts";
+import { SUBMODULE, type Entries, type Store } from "./store.ts";
+
+interface Move {
+  store: Store;
+  /** A work tree in which nothing is running. */
+  root: string;
+  /** An unused path on the same file system. */
+  staging: string;
+  /** An index that holds `to`. */
+  index: string;
+  to: Entries;
+  paths: BytePath[];
+}
+
+/**
+ * Brings some paths of a work tree to their state in another tree. Setup may have left links and FIFOs anywhere, so git
+ * writes into an empty directory, and the files are moved in through real directories only.
+ */
+export async function movePaths({ store, root, staging, index, to, paths }: Move): Promise<void> {
+  const isDirectory = (path: BytePath): boolean =>
+    lstatSync(under(root, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
+  const remove = (path: BytePath): void => rmSync(under(root, path), { recursive: true, force: true });
+
+  for (const path of paths) {
+    if (to.has(path) || !parentsOf(path).every(isDirectory)) continue;
+    remove(path);
+    try {
+      for (const parent of parentsOf(path).toReversed()) rmdirSync(under(root, parent));
+    } catch {
+      // The first directory that is not empty stays, with all above it.
+    }
+    await pace();
+  }
+
+  const written = paths.filter((path) => to.has(path));
+  if (written.length === 0) return;
+  mkdirSync(staging);
+  await store.git(["checkout-index", "-z", "--stdin"], { index, workTree: staging, input: joinRecords(written) });
+  for (const path of written) {
+    for (const parent of parentsOf(path)) {
+      if (isDirectory(parent)) continue;
+      remove(parent);
+      mkdirSync(under(root, parent));
+    }
+    if (to.get(path)?.mode === SUBMODULE && isDirectory(path)) continue;
+    remove(path);
+    renameSync(under(staging, path), under(root, path));
+    await pace();
+  }
+  await rm(staging, { recursive: true });
+}

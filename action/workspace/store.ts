@@ -1,0 +1,169 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { bytesOf, joinRecords, splitRecords, type BytePath } from "./byte-path.ts";
+import { writeGitDirectory } from "./git-directory.ts";
+
+export const SUBMODULE = "160000";
+
+export interface Entry {
+  mode: string;
+  id: string;
+}
+export type Entries = ReadonlyMap<BytePath, Entry>;
+
+export function isSameEntry(a: Partial<Entry> | undefined, b: Partial<Entry> | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+/** The paths that are added, changed or removed between two trees. */
+export function changedPaths(from: Entries, to: Entries): BytePath[] {
+  const removed = [...from.keys()].filter((path) => !to.has(path));
+  return [...removed, ...[...to.keys()].filter((path) => !isSameEntry(from.get(path), to.get(path)))];
+}
+
+interface GitOptions {
+  input?: Buffer;
+  env?: Record<string, string>;
+  index?: string;
+  /** A directory that the worker alone has written. */
+  workTree?: string;
+  okExitCode?: number;
+}
+
+const STORE_CONFIG = `[core]
+  bare = true
+  hooksPath = /dev/null
+[gc]
+  auto = 0
+[maintenance]
+  auto = false
+[fetch]
+  unpackLimit = 1
+[checkout]
+  workers = 0
+`;
+const COPY_CONFIG = `[core]
+  bare = false
+  logAllRefUpdates = true
+[user]
+  name = Questline agent
+  email = agent@questline.invalid
+[gc]
+  auto = 0
+`;
+const CACHED_LISTINGS = 4;
+
+/** The worker's own bare repository. It is the only git directory that the worker's git ever uses. */
+export class Store {
+  readonly objects: string;
+  readonly #dir: string;
+  readonly #path: string | undefined;
+  readonly #listings = new Map<string, Entries>();
+
+  constructor(dir: string, path: string | undefined) {
+    this.#dir = dir;
+    this.#path = path;
+    this.objects = join(dir, "objects");
+    writeGitDirectory(dir, { config: STORE_CONFIG });
+  }
+
+  async git(args: string[], { input, env, index, workTree, okExitCode }: GitOptions = {}): Promise<Buffer> {
+    const result = await execa("git", args, {
+      cwd: workTree ?? this.#dir,
+      extendEnv: false,
+      env: {
+        PATH: this.#path,
+        GIT_DIR: this.#dir,
+        GIT_WORK_TREE: workTree,
+        GIT_INDEX_FILE: index,
+        GIT_CONFIG_NOSYSTEM: "1",
+        GIT_CONFIG_GLOBAL: "/dev/null",
+        GIT_ATTR_NOSYSTEM: "1",
+        GIT_TERMINAL_PROMPT: "0",
+        ...env,
+      },
+      ...(input ? { input } : { stdin: "ignore" }),
+      encoding: "buffer",
+      stripFinalNewline: false,
+      maxBuffer: 2 ** 30,
+      reject: false,
+    });
+    if (result.failed && (okExitCode === undefined || result.exitCode !== okExitCode)) {
+      throw new Error(
+        `git ${args[0]} failed: ${
+          Buffer.from(result.stderr ?? "")
+            .toString()
+            .trim() || result.shortMessage
+        }`,
+      );
+    }
+    return Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
+  }
+
+  /** Every file, link and submodule of a commit or tree. */
+  async entries(treeish: string): Promise<Entries> {
+    const cached = this.#listings.get(treeish);
+    if (cached) return cached;
+    const entries = new Map<BytePath, Entry>();
+    // Each record is "MODE TYPE ID\tPATH".
+    for (const record of splitRecords(await this.git(["ls-tree", "-r", "-z", treeish]))) {
+      const tab = record.indexOf("\t");
+      entries.set(record.slice(tab + 1), { mode: record.slice(0, 6), id: record.slice(tab - 40, tab) });
+    }
+    this.#listings.set(treeish, entries);
+    for (const old of [...this.#listings.keys()].slice(0, -CACHED_LISTINGS)) this.#listings.delete(old);
+    return entries;
+  }
+
+  /** Gives a work tree that has none a `.git` for the agent, without an index. Returns where the index belongs. */
+  lendTo(workTree: string, commit: string): string {
+    const shallow = join(this.#dir, "shallow");
+    writeGitDirectory(join(workTree, ".git"), {
+      config: COPY_CONFIG,
+      "refs/heads/work": `${commit}\n`,
+      "objects/info/alternates": `${this.objects}\n`,
+      ...(existsSync(shallow) && { shallow: readFileSync(shallow, "utf8") }),
+    });
+    return join(workTree, ".git", "index");
+  }
+
+  async withIndex<T>(use: (index: string) => Promise<T>): Promise<T> {
+    const index = join(this.#dir, `index-${randomUUID()}`);
+    try {
+      return await use(index);
+    } finally {
+      rmSync(index, { force: true });
+    }
+  }
+
+  /** Stores the blobs, and the parent's tree with the changes applied. An undefined entry is a deletion. */
+  writeTree(parent: string, changes: ReadonlyMap<BytePath, Entry | undefined>, blobs: Buffer[]): Promise<string> {
+    const stream = blobs.flatMap((blob) => [bytesOf(`blob\ndata ${blob.length}\n`), blob]);
+    const records = [...changes].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? "0".repeat(40)}\t${path}`);
+    return this.withIndex(async (index) => {
+      await Promise.all([
+        blobs.length > 0 && this.git(["fast-import", "--quiet", "--depth=0"], { input: Buffer.concat(stream) }),
+        this.git(["read-tree", parent], { index }),
+      ]);
+      if (records.length > 0)
+        await this.git(["update-index", "-z", "--index-info"], { index, input: joinRecords(records) });
+      return (await this.git(["write-tree"], { index })).toString().trim();
+    });
+  }
+
+  async readBlobs(ids: string[]): Promise<Map<string, Buffer>> {
+    const blobs = new Map<string, Buffer>();
+    if (ids.length === 0) return blobs;
+    const output = await this.git(["cat-file", "--batch=%(objectsize)"], { input: bytesOf(`${ids.join("\n")}\n`) });
+    let offset = 0;
+    for (const id of ids) {
+      const start = output.indexOf("\n", offset) + 1;
+      const end = start + Number(output.toString("latin1", offset, start));
+      blobs.set(id, output.subarray(start, end));
+      offset = end + 1;
+    }
+    return blobs;
+  }
+}

@@ -1,0 +1,88 @@
+export interface WorkspaceOptions {
+  /** Scratch space that only the worker writes. */
+  dir: string;
+  cloneUrl: string;
+  /** The job's read-only token. It reaches only the environment of `git fetch`. */
+  token: string;
+  /** The runner's environment, for PATH, proxy and CA settings. Defaults to the process's. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A work tree and a home for one assignment. Pass it whole to `sandbox.run`. */
+export interface Copy {
+  tree: string;
+  home: string;
+  /** The worker's git objects, which the copy's own `.git` borrows. */
+  objects: string;
+  dispose(): Promise<void>;
+}
+
+export interface Setup {
+  commands: readonly string[];
+  /** Runs the commands on the copy, and says whether they passed. The workspace disposes of that copy. */
+  run: (copy: Copy) => Promise<boolean>;
+}
+
+export interface CopyOptions {
+  /** Becomes HEAD. */
+  commit: string;
+  /** The files, when they are not the commit's: a tree from `collect`. */
+  tree?: string;
+  setup?: Setup;
+}
+
+export interface Limits {
+  maxFileBytes: number;
+  maxTotalBytes: number;
+  /** Deletions count too. */
+  maxFiles: number;
+}
+
+export interface CollectOptions extends Partial<Limits> {
+  parent: string;
+  /** More patterns in .gitignore syntax. */
+  excludes?: readonly string[];
+}
+
+export type FileMode = "100644" | "100755" | "120000";
+
+/** `content` is the blob in base64. */
+export type ChangedFile = { path: string; mode: FileMode; content: string } | { path: string; deleted: true };
+
+export interface LeftOut {
+  path: string;
+  reason: string;
+}
+
+export interface Collected {
+  /** The id of the parent's tree with `files` applied. */
+  tree: string;
+  /** Deletions come first. */
+  files: ChangedFile[];
+  /** These paths stay as they are in the parent. */
+  leftOut: LeftOut[];
+}
+
+export interface Diff {
+  file: string;
+  bytes: number;
+  paths: string[];
+  /** The paths whose content the diff does not show, because it holds a NUL byte. */
+  binaryPaths: string[];
+}
+
+export interface Workspace {
+  /** Fetches the commits that are missing, with some recent history. The other methods call this themselves. */
+  fetch(commits: readonly string[]): Promise<void>;
+  /** A plain directory of the commit, shared between callers: show it read-only. */
+  checkout(commit: string): Promise<string>;
+  copy(options: CopyOptions & { setup?: undefined }): Promise<Copy>;
+  /** Undefined when setup failed. */
+  copy(options: CopyOptions): Promise<Copy | undefined>;
+  /** The difference between `parent` and the copy as it stands. Safe while an agent still runs. */
+  collect(copy: Copy, options: CollectOptions): Promise<Collected>;
+  /** Between two commits or collected trees. */
+  diff(from: string, to: string): Promise<Diff>;
+  /** Removes everything that the workspace made. */
+  close(): Promise<void>;
+}
