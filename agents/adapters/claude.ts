@@ -1,0 +1,134 @@
+import * as z from "zod";
+import type { AssignmentKind } from "../../core/team.ts";
+import { cut } from "../../core/text.ts";
+import { type Adapter, type AgentEvent, classifyByCode, type Credential, type Stop } from "./adapter.ts";
+
+const SERVER = "questline";
+const ANTHROPIC = { baseUrlVariable: "ANTHROPIC_BASE_URL", defaultBaseUrl: "https://api.anthropic.com" };
+const CREDENTIALS: Credential[] = [
+  { ...ANTHROPIC, secret: "ANTHROPIC_API_KEY", headers: (key) => ({ "x-api-key": key }) },
+  { ...ANTHROPIC, secret: "CLAUDE_CODE_OAUTH_TOKEN", headers: (key) => ({ authorization: `Bearer ${key}` }) },
+];
+const SECRETS = CREDENTIALS.map(({ secret }) => secret).join(" or ");
+
+const READ = ["Read", "Grep", "Glob"];
+const TOOLS: Record<AssignmentKind, string[]> = {
+  plan: [...READ, "Bash"],
+  implement: [...READ, "Bash", "Edit", "Write", "NotebookEdit"],
+  review: [...READ, "Bash"],
+  // No shell, so that none of the change's code can run.
+  security: READ,
+};
+
+export const claude: Adapter = {
+  cli: "claude",
+  package: { name: "@anthropic-ai/claude-code", version: "2.1.358", program: "claude" },
+  credentials: CREDENTIALS,
+  capabilities: { tools: "mcp" },
+  check: ({ argv }) => (argv ? [{ key: "argv", message: "only `cli: command` takes `argv`; remove it" }] : []),
+  detect: (secrets) =>
+    CREDENTIALS.some(({ secret }) => secrets[secret])
+      ? { usable: true }
+      : { usable: false, reason: `it has no key. Add the repository secret ${SECRETS}` },
+  buildInvocation({ assignment, target, prompt, program = "claude", mcpUrl, scratch }) {
+    const tools = TOOLS[assignment.kind];
+    return {
+      argv: [
+        program,
+        "--print",
+        "--verbose",
+        "--output-format=stream-json",
+        ...(target.model ? [`--model=${target.model}`] : []),
+        // Not even `user`: the repository's `setup` has had its turn to write the home folder.
+        "--setting-sources=",
+        "--disable-slash-commands",
+        "--no-session-persistence",
+        "--strict-mcp-config",
+        `--mcp-config=${JSON.stringify({ mcpServers: { [SERVER]: { type: "http", url: mcpUrl } } })}`,
+        "--permission-mode=dontAsk",
+        `--tools=${tools.join(",")}`,
+        `--allowedTools=${[...tools, `mcp__${SERVER}`].join(",")}`,
+      ],
+      env: {
+        CLAUDE_CONFIG_DIR: scratch,
+        CLAUDE_CODE_MAX_RETRIES: "3",
+        CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
+        CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        DISABLE_AUTOUPDATER: "1",
+        DISABLE_TELEMETRY: "1",
+      },
+      stdin: prompt,
+    };
+  },
+  parseLine(line) {
+    try {
+      return read(Line.parse(JSON.parse(line)));
+    } catch {
+      return [{ type: "output", text: line }];
+    }
+  },
+  classifyExit: (exit) => exit.reported ?? classifyByCode(exit),
+};
+
+const Block = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  name: z.string().optional(),
+  input: z.record(z.string(), z.unknown()).optional(),
+  content: z.unknown().optional(),
+  is_error: z.boolean().optional(),
+});
+
+const Line = z.object({
+  type: z.string(),
+  subtype: z.string().optional(),
+  model: z.string().optional(),
+  mcp_servers: z.array(z.object({ status: z.string() })).optional(),
+  message: z.union([z.string(), z.object({ content: z.union([z.string(), z.array(Block)]) })]).optional(),
+  error: z.string().nullish(),
+  is_error: z.boolean().optional(),
+  api_error_status: z.number().nullish(),
+  terminal_reason: z.string().nullish(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).nullish(),
+});
+type Line = z.infer<typeof Line>;
+
+function read(line: Line): AgentEvent[] {
+  if (line.type === "result") return line.is_error ? [{ type: "stop", stop: explain(line) }] : [];
+  if (line.subtype === "api_retry") return [{ type: "activity", text: `Retrying the model call (${line.error})` }];
+  if (line.subtype === "init") {
+    const events: AgentEvent[] = line.model ? [{ type: "model", model: line.model }] : [];
+    if (!line.mcp_servers?.some(({ status }) => status === "failed")) return events;
+    return [...events, { type: "stop", stop: { failure: "worker", detail: "Claude Code could not reach the tools." } }];
+  }
+  const content = typeof line.message === "object" ? line.message.content : [];
+  return typeof content === "string" ? [] : content.flatMap((block) => describe(line.type, block));
+}
+
+function describe(
+  speaker: string,
+  { type, text, name, input = {}, content, is_error }: z.infer<typeof Block>,
+): AgentEvent[] {
+  if (speaker === "assistant" && text) return [{ type: "activity", text }];
+  if (type === "tool_use" && name) {
+    const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.pattern;
+    const tool = name.replace(`mcp__${SERVER}__`, "");
+    return [{ type: "activity", text: typeof subject === "string" ? `${tool}: ${subject}` : tool }];
+  }
+  if (!is_error) return [];
+  return [{ type: "output", text: cut(typeof content === "string" ? content : JSON.stringify(content), 2_000) }];
+}
+
+/** A failed model call still has the subtype `success`, so the status and the reason decide. */
+function explain({ api_error_status: status, terminal_reason: reason, result, errors }: Line): Stop {
+  const said = `Claude Code stopped: ${result ?? errors?.join("; ") ?? reason}`;
+  if (reason === "prompt_too_long")
+    return { failure: "context", detail: `${said}\nSplit the work into smaller parts.` };
+  if (status === 429 || status === 529) return { failure: "rate_limit", detail: said };
+  if (status === 401 || status === 402 || status === 403 || /credit balance|not logged in/i.test(said)) {
+    return { failure: "auth", detail: `${said}\nCheck the repository secret ${SECRETS}, and its account's credit.` };
+  }
+  return { failure: "crash", detail: said };
+}
