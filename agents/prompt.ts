@@ -11,6 +11,8 @@ export const INLINE_DIFF_BYTES = 100_000;
 export interface Briefing {
   tools: Adapter["capabilities"]["tools"];
   diff?: { text: string } | { file: string; bytes: number };
+  /** Changed files that hold a NUL byte, which is also a way to keep code out of a diff. */
+  binaryPaths?: string[];
   /** How `setup` failed on the files that the agent starts from. */
   setupFailure?: string;
 }
@@ -47,8 +49,12 @@ export function buildPrompt(assignment: Assignment, briefing: Briefing): string 
     submitted && section("Commands that Questline ran on this change, and that passed", submitted.verified.join("\n")),
     feedback && feedbackSection(assignment, feedback),
     section("The last try at this assignment ended without a result", lastFailure),
-    section("Setup fails on these files; fix that first, then run it yourself", briefing.setupFailure),
+    section(
+      "Setup fails on these files, so nothing is installed. The change must put that right",
+      briefing.setupFailure,
+    ),
     briefing.diff && diffSection(assignment, briefing.diff),
+    section("Changed files that the diff treats as binary; look at them yourself", briefing.binaryPaths?.join("\n")),
     `This is round ${round}. Do the work now, and end by calling \`${CLOSING_TOOL[kind]}\`.`,
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;

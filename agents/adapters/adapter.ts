@@ -11,8 +11,11 @@ export interface Credential {
   /** The variable that names the provider's address: the upstream in the job, the key proxy in the sandbox. */
   baseUrlVariable: string;
   defaultBaseUrl: string;
-  /** What the key proxy adds to each request. */
-  headers(key: string): Record<string, string>;
+  /** The key proxy adds this header to each request, with `prefix` and the key as its value. */
+  header: string;
+  prefix: string;
+  /** What the key may be used for. */
+  allowPaths: RegExp;
 }
 
 export interface PinnedPackage {
@@ -30,7 +33,7 @@ export interface Launch {
   program?: string;
   /** The tool server, as the sandbox sees it. */
   mcpUrl: string;
-  /** A folder that nothing has written to, not even `setup`. */
+  /** A writable path that does not exist yet, and that `setup` could not have guessed. */
   scratch: string;
   /** A read-only checkout of the default branch, when `needsRules` asked for one. */
   rules?: string;

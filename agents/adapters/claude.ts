@@ -4,10 +4,14 @@ import { cut } from "../../core/text.ts";
 import { type Adapter, type AgentEvent, classifyByCode, type Credential, type Stop } from "./adapter.ts";
 
 const SERVER = "questline";
-const ANTHROPIC = { baseUrlVariable: "ANTHROPIC_BASE_URL", defaultBaseUrl: "https://api.anthropic.com" };
+const ANTHROPIC = {
+  baseUrlVariable: "ANTHROPIC_BASE_URL",
+  defaultBaseUrl: "https://api.anthropic.com",
+  allowPaths: /^\/v1\/(messages(\/count_tokens)?|models(\/[^/]+)?)$/,
+};
 const CREDENTIALS: Credential[] = [
-  { ...ANTHROPIC, secret: "ANTHROPIC_API_KEY", headers: (key) => ({ "x-api-key": key }) },
-  { ...ANTHROPIC, secret: "CLAUDE_CODE_OAUTH_TOKEN", headers: (key) => ({ authorization: `Bearer ${key}` }) },
+  { ...ANTHROPIC, secret: "ANTHROPIC_API_KEY", header: "x-api-key", prefix: "" },
+  { ...ANTHROPIC, secret: "CLAUDE_CODE_OAUTH_TOKEN", header: "authorization", prefix: "Bearer " },
 ];
 const SECRETS = CREDENTIALS.map(({ secret }) => secret).join(" or ");
 

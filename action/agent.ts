@@ -1,0 +1,109 @@
+import { randomUUID } from "node:crypto";
+import type { Credential, Launch, Stop } from "../agents/adapters/adapter.ts";
+import type { Choice } from "../agents/adapters/index.ts";
+import { cut } from "../core/text.ts";
+import { CLOSING_TOOL } from "../core/tools.ts";
+import type { Work } from "./job.ts";
+import type { Outcome } from "./outcome.ts";
+import { OutputTail, type Ran, runInSandbox, timeLimitAdvice } from "./run.ts";
+import { createKeyProxy, type Service } from "./sandbox/index.ts";
+import { Relay } from "./tools/relay.ts";
+import { installToolCommand, serveTools } from "./tools/server.ts";
+import type { Copy } from "./workspace/index.ts";
+
+const PLACEHOLDER_KEY = "questline-placeholder-key";
+const OUTPUT_CHARS = 3_000;
+const REFUSAL_CHARS = 6_000;
+
+export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules"> {
+  choice: Choice;
+  copy: Copy;
+  readOnly: string[];
+}
+
+/** Runs the agent to its end. Only a closing call that the hub accepted makes a result. */
+export async function runAgent(work: Work, { choice, copy, readOnly, ...launch }: AgentRun): Promise<Outcome> {
+  const { job, assignment, reporter, sandbox } = work;
+  const { adapter, target, credentials } = choice;
+  const relay = new Relay(job, assignment);
+  const output = new OutputTail(OUTPUT_CHARS);
+  const services: Service[] = [];
+  let reported: Stop | undefined;
+
+  function onLine(_stream: string, line: string): void {
+    for (const event of adapter.parseLine(line)) {
+      if (event.type === "stop") reported = event.stop;
+      else if (event.type === "model") reporter.target.model = event.model;
+      else {
+        output.add(event.text);
+        job.log.quote(event.text);
+        if (event.type === "activity") reporter.activity(event.text);
+      }
+    }
+  }
+
+  try {
+    const tools = await serveTools(sandbox, relay, assignment.tools);
+    services.push(tools.service);
+    const login: Record<string, string> = {};
+    for (const credential of credentials) {
+      const proxy = await serveKeyProxy(work, credential);
+      services.push(proxy);
+      Object.assign(login, { [credential.secret]: PLACEHOLDER_KEY, [credential.baseUrlVariable]: proxy.url });
+    }
+    const usesShell = adapter.capabilities.tools === "shell";
+    // The MCP library loads while the CLI starts.
+    if (!usesShell) tools.loadMcp();
+    const scratch = `${sandbox.paths.home}/.questline-${randomUUID()}`;
+    const { argv, env, stdin } = adapter.buildInvocation({
+      ...launch,
+      assignment,
+      target,
+      scratch,
+      mcpUrl: tools.mcpUrl,
+    });
+
+    reporter.step("agent");
+    job.log.say(`Starting ${assignment.agent.name} (${assignment.kind}) with ${adapter.cli}`);
+    const ran = await runInSandbox(work, {
+      argv,
+      env: { ...env, ...login },
+      stdin,
+      copy,
+      readOnlyTree: assignment.kind === "security",
+      readOnly: usesShell ? [...readOnly, job.options.scripts.tool] : readOnly,
+      path: usesShell ? [installToolCommand(job, tools.callUrl)] : [],
+      services,
+      signal: relay.graceOver,
+      onLine,
+    });
+    await relay.settle();
+    if (relay.accepted) return { result: relay.accepted.arguments };
+
+    const stop =
+      stopOf(work, ran) ?? adapter.classifyExit({ code: ran.exitCode ?? undefined, output: output.text, reported });
+    const detail = [
+      `No \`${CLOSING_TOOL[assignment.kind]}\` call was accepted.`,
+      relay.refusal && `The last tool call was refused: ${cut(relay.refusal, REFUSAL_CHARS)}`,
+      ran.networkAdvice,
+      stop.detail,
+    ];
+    return { failure: stop.failure, detail: detail.filter(Boolean).join("\n") };
+  } finally {
+    await Promise.all(services.map((service) => service.close()));
+  }
+}
+
+/** The endings that are the same for every CLI. */
+function stopOf(work: Work, { timedOut, startError }: Ran): Stop | undefined {
+  if (timedOut) return { failure: "timeout", detail: `The agent ran out of time. ${timeLimitAdvice(work)}` };
+  if (startError) return { failure: "crash", detail: `${startError} Check \`targets\` in .github/questline.yml.` };
+  return undefined;
+}
+
+function serveKeyProxy({ job, sandbox }: Work, credential: Credential): Promise<Service> {
+  const { secret, baseUrlVariable, defaultBaseUrl, header, prefix, allowPaths } = credential;
+  const { env } = job.options;
+  const upstream = env[baseUrlVariable]?.trim() || defaultBaseUrl;
+  return sandbox.serve(secret, createKeyProxy({ upstream, header, value: prefix + env[secret]?.trim(), allowPaths }));
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HttpClient } from "@actions/http-client";
+import * as z from "zod";
+import { type Assignment, type Hub, PROTOCOL, Refusal, type ToolReply } from "../core/messages.ts";
+import { cut, oneLine } from "../core/text.ts";
+import { messageOf } from "./outcome.ts";
+
+const RETRY = { firstMs: 200, maxMs: 15_000, giveUpMs: 10 * 60_000 };
+/** A big checkpoint keeps the hub busy, and silent, for minutes. */
+const SILENCE_MS = 8 * 60_000;
+
+const Refused = z.object({ refusal: z.enum(["stale", "denied", "invalid"]), message: z.string() });
+
+export interface HttpHubOptions {
+  /** Without a trailing slash. */
+  url: string;
+  /** Asked again for each try, as a token lives for only a few minutes. */
+  idToken: () => Promise<string>;
+  mask: (secret: string) => void;
+  retry?: typeof RETRY;
+}
+
+type Answer = { reply: unknown } | { trouble: string; waitMs: number };
+
+export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOptions): Hub {
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
+    throw new Error(`The \`hub\` input must be the hub's https:// URL, not ${JSON.stringify(url)}. Fix the workflow.`);
+  }
+  const client = new HttpClient("questline-worker", [], {
+    keepAlive: true,
+    allowRedirects: false,
+    socketTimeout: SILENCE_MS,
+  });
+  const nonce = randomUUID();
+  let ticket = "";
+
+  async function send(endpoint: string, body: string, bearer: string): Promise<Answer> {
+    const headers = { authorization: `Bearer ${bearer}`, "content-type": "application/json" };
+    let status: number, answer: string, retryAfter: string | undefined;
+    try {
+      const { message } = await client.post(endpoint, body, headers);
+      [status, retryAfter] = [message.statusCode ?? 0, message.headers["retry-after"]];
+      answer = await text(message);
+    } catch (error) {
+      return { trouble: messageOf(error), waitMs: 0 };
+    }
+    const said = `HTTP ${status} ${cut(oneLine(answer), 200)}`.trim();
+    if (status === 408 || status === 429 || status >= 500) return { trouble: said, waitMs: waitOf(retryAfter) };
+    const reply = parseJson(answer);
+    if (status < 300 && reply) return { reply };
+    const refused = Refused.safeParse(reply).data;
+    if (refused) throw new Refusal(refused.refusal, refused.message);
+    if (status === 413)
+      throw new Refusal("invalid", `The hub, or a proxy before it, takes no message so large: ${said}`);
+    throw new Refusal("denied", `${endpoint} does not answer as a hub does (${said}). Check the workflow's \`hub\`.`);
+  }
+
+  async function post<Reply>(name: string, message: object, bearer = async () => ticket): Promise<Reply> {
+    const body = JSON.stringify(message);
+    const deadline = Date.now() + retry.giveUpMs;
+    for (let backoff = retry.firstMs; ; backoff = Math.min(backoff * 2, retry.maxMs)) {
+      const answer = await send(`${url}/worker/${name}`, body, await bearer());
+      if ("reply" in answer) return answer.reply as Reply;
+      // The jitter keeps a hub that has just restarted from hearing every job at once.
+      const waitMs = Math.max(answer.waitMs, backoff * (1 - Math.random() / 4));
+      if (Date.now() + waitMs > deadline) {
+        throw new Error(`Gave up on the hub at ${url} (${name}: ${answer.trouble}). Check that it is running.`);
+      }
+      await sleep(waitMs);
+    }
+  }
+
+  type Next = { assignment: Assignment | null };
+  return {
+    async claim(attempt) {
+      const reply = await post<Next & { ticket: string }>("claim", { protocol: PROTOCOL, attempt, nonce }, idToken);
+      ticket = reply.ticket;
+      mask(ticket);
+      return reply.assignment;
+    },
+    progress: (progress) => post("progress", progress),
+    callTool: (call) => post<ToolReply>("tool", call),
+    checkpoint: (checkpoint) => post("checkpoint", checkpoint),
+    finish: async (finish) => (await post<Next>("finish", finish)).assignment,
+  };
+}
+
+/** Retry-After is a number of seconds or a date. */
+function waitOf(retryAfter = "0"): number {
+  return (/^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now()) || 0;
+}
+
+function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

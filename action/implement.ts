@@ -1,0 +1,90 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setInterval as every } from "node:timers/promises";
+import { LIMITS } from "../core/limits.ts";
+import { count } from "../core/text.ts";
+import { verify } from "./commands.ts";
+import { early, type Work } from "./job.ts";
+import { messageOf, type Outcome } from "./outcome.ts";
+import type { Collected, Copy } from "./workspace/index.ts";
+
+const CHECKPOINT_MS = 5 * 60_000;
+const CHANGE_LIMITS = {
+  maxFiles: LIMITS.changeFiles,
+  maxFileBytes: LIMITS.fileBytes,
+  maxTotalBytes: LIMITS.changeBytes,
+};
+
+/** Runs an agent that writes, saves its files however it ends, and verifies them if it says that it is done. */
+export async function implement(
+  work: Work,
+  copy: Copy,
+  excludes: string[] | undefined,
+  runAgent: () => Promise<Outcome>,
+): Promise<Outcome> {
+  const { job, workspace, assignment } = work;
+  const collect = (): Promise<Collected> =>
+    workspace.collect(copy, { parent: assignment.parent, excludes, ...CHANGE_LIMITS });
+
+  const ended = new AbortController();
+  const saving = saveWhileRunning(work, collect, ended.signal);
+  const running = runAgent().finally(() => ended.abort());
+  // An earlier checkpoint must not arrive after the last one.
+  await Promise.allSettled([running, saving]);
+  if (job.isDismissed) return running;
+
+  let change = await collect();
+  const leaks = leaksIn(work, change);
+  if (leaks.length > 0) {
+    for (const { path, redacted } of leaks) {
+      job.log.say(`Removing a secret of this job from ${path}`);
+      await writeFile(join(copy.tree, path), redacted);
+    }
+    change = await collect();
+  }
+  job.log.say(`Saving a change of ${count(change.files.length, "file")}`);
+  for (const { path, reason } of change.leftOut.slice(0, 20)) job.log.say(`Left out ${path}: ${reason}`);
+
+  const refused = new AbortController();
+  const uploading = early(upload(work, change));
+  uploading.catch(() => refused.abort());
+  try {
+    const outcome = await running;
+    if ("failure" in outcome || job.signal.aborted) return outcome;
+    return { ...outcome, verification: await verify(work, change, refused.signal) };
+  } finally {
+    await uploading;
+  }
+}
+
+async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, signal: AbortSignal): Promise<void> {
+  const { job, assignment } = work;
+  let saved: string | undefined;
+  for await (const _tick of every(job.options.checkpointMs ?? CHECKPOINT_MS, undefined, { signal })) {
+    if (signal.aborted) return;
+    try {
+      const change = await collect();
+      const isAtStart = !saved && change.files.length === 0 && assignment.commit === assignment.parent;
+      if (isAtStart || change.tree === saved || leaksIn(work, change).length > 0) continue;
+      await upload(work, change);
+      saved = change.tree;
+    } catch (error) {
+      job.heed(error);
+      job.log.say(`Could not save the work so far: ${messageOf(error)}`);
+    }
+  }
+}
+
+async function upload({ job, assignment }: Work, { tree, files, leftOut }: Collected): Promise<void> {
+  const shown = job.redactor.message(leftOut.slice(0, 20));
+  await job.options.hub.checkpoint({ assignment: assignment.id, tree, files, leftOut: shown });
+}
+
+/** Only without a sandbox can an agent have read a secret to write down. */
+function leaksIn({ job, sandbox }: Work, { files }: Collected): { path: string; redacted: Buffer }[] {
+  if (sandbox.enabled) return [];
+  return files.flatMap((file) => {
+    const redacted = "content" in file && job.redactor.bytes(Buffer.from(file.content, "base64"));
+    return redacted ? [{ path: file.path, redacted }] : [];
+  });
+}

@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import { execa } from "execa";
+import type { PinnedPackage } from "../agents/adapters/adapter.ts";
+import { tail } from "../core/text.ts";
+import { allowedEnvironment, runnerNetworkEnvironment } from "./sandbox/environment.ts";
+
+const INSTALL_MS = 10 * 60_000;
+const VERSION_MS = 60_000;
+
+export interface Installed {
+  program: string;
+  /** What the sandbox must be shown for the program to run. */
+  root: string;
+}
+
+export interface InstallOptions {
+  toolCache: string;
+  /** The runner's environment. Neither npm nor the package's scripts get its keys and tokens. */
+  env: NodeJS.ProcessEnv;
+  log: (line: string) => void;
+}
+
+/** The pinned version of a CLI: from the tool cache, else from PATH, else from npm. */
+export async function providePackage(pinned: PinnedPackage, options: InstallOptions): Promise<Installed> {
+  const isCached = existsSync(folderOf(pinned, options));
+  return (!isCached && (await findOnPath(pinned, options))) || installPackage(pinned, options);
+}
+
+/** The folder appears whole or not at all, since the jobs of a self-hosted runner share its tool cache. */
+export async function installPackage(pinned: PinnedPackage, options: InstallOptions): Promise<Installed> {
+  const root = folderOf(pinned, options);
+  const programIn = (folder: string): string => join(folder, "node_modules", ".bin", pinned.program);
+  if (!existsSync(root)) {
+    const spec = `${pinned.name}@${pinned.version}`;
+    options.log(`Installing ${spec}`);
+    await mkdir(dirname(root), { recursive: true });
+    const staging = await mkdtemp(`${root}-partial-`);
+    try {
+      // With a manifest and a prefix of its own, npm looks for no project, and no .npmrc, further up.
+      await writeFile(join(staging, "package.json"), JSON.stringify({ allowScripts: { [pinned.name]: true } }));
+      const flags = ["--prefix", staging, "--ignore-scripts=false", "--include=optional", "--no-audit", "--no-fund"];
+      const npm = await execa("npm", ["install", ...flags, spec], { ...confined(options, INSTALL_MS), cwd: staging });
+      if (npm.failed || !(await isPinned(programIn(staging), pinned, options))) {
+        const advice = "The runner needs npm and its registry, or that version on PATH.";
+        throw new Error(`Could not install ${spec}. ${advice}\n${tail(npm.stderr || (npm.shortMessage ?? ""), 4_000)}`);
+      }
+      await rename(staging, root).catch((error: unknown) => {
+        if (!existsSync(root)) throw error;
+      });
+    } finally {
+      await rm(staging, { recursive: true, force: true });
+    }
+  }
+  return { program: await realpath(programIn(root)), root: await realpath(root) };
+}
+
+function folderOf({ program, version }: PinnedPackage, { toolCache }: InstallOptions): string {
+  return join(toolCache, `questline-${program}`, version, process.arch);
+}
+
+async function findOnPath(pinned: PinnedPackage, options: InstallOptions): Promise<Installed | undefined> {
+  const folders = allowedEnvironment(options.env).PATH?.split(delimiter) ?? [];
+  const found = folders.map((folder) => join(folder, pinned.program)).find((path) => existsSync(path));
+  if (!found || !(await isPinned(found, pinned, options))) return undefined;
+  const program = await realpath(found);
+  return { program, root: program };
+}
+
+async function isPinned(program: string, { version }: PinnedPackage, options: InstallOptions): Promise<boolean> {
+  const { failed, stdout } = await execa(program, ["--version"], { ...confined(options, VERSION_MS), cwd: "/" });
+  return !failed && stdout.split(/\s+/).includes(version);
+}
+
+function confined(
+  { env }: InstallOptions,
+  timeout: number,
+): { env: NodeJS.ProcessEnv; extendEnv: false; reject: false; stdin: "ignore"; timeout: number } {
+  const own = { HOME: env.HOME, npm_config_registry: env.npm_config_registry ?? env.NPM_CONFIG_REGISTRY };
+  const allowed = { ...allowedEnvironment(env), ...runnerNetworkEnvironment(env), ...own };
+  return { env: allowed, extendEnv: false, reject: false, stdin: "ignore", timeout };
+}

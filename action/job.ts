@@ -1,0 +1,123 @@
+import { mkdtempSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { PinnedPackage } from "../agents/adapters/adapter.ts";
+import { type Config, DEFAULT_CONFIG } from "../core/config.ts";
+import { type Assignment, type Hub, Refusal } from "../core/messages.ts";
+import { type Installed, providePackage } from "./install.ts";
+import { Log } from "./log.ts";
+import type { Reporter } from "./progress.ts";
+import { Redactor } from "./redactor.ts";
+import { openSandbox, PACKAGE_REGISTRIES, type Sandbox } from "./sandbox/index.ts";
+import { openWorkspace, type Workspace } from "./workspace/index.ts";
+
+export interface WorkerOptions {
+  hub: Hub;
+  attempt: string;
+  cloneUrl: string;
+  /** Reads the repository. */
+  token: string;
+  /** Scratch space, which the caller empties. */
+  dir: string;
+  /** The runner's environment, with the job's secrets. */
+  env: NodeJS.ProcessEnv;
+  /** The programs that run inside the sandbox. */
+  scripts: { bridge: string; tool: string };
+  write: (text: string) => void;
+  /** Aborted when the job is cancelled. */
+  signal?: AbortSignal;
+  /** How long an agent may go on after its result is accepted. */
+  graceMs?: number;
+  checkpointMs?: number;
+}
+
+/** What every step of one assignment works with. */
+export interface Work {
+  job: Job;
+  assignment: Assignment;
+  reporter: Reporter;
+  sandbox: Sandbox;
+  workspace: Workspace;
+}
+
+/** What lasts from one assignment to the next. */
+export class Job {
+  readonly options: WorkerOptions;
+  readonly dir: string;
+  readonly log: Log;
+  readonly redactor: Redactor;
+  /** Aborted, with the reason, once the job is cancelled or the hub has taken its say away. */
+  readonly signal: AbortSignal;
+  readonly workspace: Promise<Workspace>;
+  readonly #dismissal = new AbortController();
+  readonly #sandboxes = new Map<string, Promise<Sandbox>>();
+  readonly #packages = new Map<PinnedPackage, Promise<Installed>>();
+  readonly #opened: Sandbox[] = [];
+
+  constructor(options: WorkerOptions) {
+    const { cloneUrl, token, env } = options;
+    this.options = options;
+    this.dir = mkdtempSync(join(realpathSync(options.dir), "questline-"));
+    this.redactor = new Redactor(env, token);
+    this.log = new Log(options.write, this.redactor);
+    this.signal = AbortSignal.any([this.#dismissal.signal, ...(options.signal ? [options.signal] : [])]);
+    this.workspace = early(openWorkspace({ dir: this.dir, cloneUrl, token, env }));
+  }
+
+  get isDismissed(): boolean {
+    return this.#dismissal.signal.aborted;
+  }
+
+  /** Stops the job if the error says that it has no say any more. */
+  heed(error: unknown): void {
+    if (error instanceof Refusal && error.kind !== "invalid") this.#dismissal.abort(error);
+  }
+
+  sandbox({ sandbox: enabled, network }: Config): Promise<Sandbox> {
+    const allowedHosts = [...network.allow, ...(network.registries ? PACKAGE_REGISTRIES : [])];
+    const key = enabled ? allowedHosts.join() : "no sandbox";
+    const open = async (): Promise<Sandbox> => {
+      // Opening one may install bubblewrap, which two must not do at once.
+      if (enabled) await Promise.allSettled(this.#sandboxes.values());
+      const { env, scripts } = this.options;
+      const log = (line: string): void => this.log.say(line);
+      const sandbox = await openSandbox({
+        enabled,
+        allowedHosts,
+        dir: this.dir,
+        env,
+        bridgeScript: scripts.bridge,
+        log,
+      });
+      this.#opened.push(sandbox);
+      return sandbox;
+    };
+    const sandbox = this.#sandboxes.get(key) ?? early(open());
+    this.#sandboxes.set(key, sandbox);
+    return sandbox;
+  }
+
+  /** Most repositories keep the default, so that sandbox is opened before the config is known. */
+  warmUp(): void {
+    void this.sandbox(DEFAULT_CONFIG);
+  }
+
+  package(pinned: PinnedPackage): Promise<Installed> {
+    const { env } = this.options;
+    const options = { toolCache: env.RUNNER_TOOL_CACHE || this.dir, env, log: (line: string) => this.log.say(line) };
+    const installed = this.#packages.get(pinned) ?? early(providePackage(pinned, options));
+    this.#packages.set(pinned, installed);
+    // The next assignment tries a failed install again.
+    installed.catch(() => this.#packages.delete(pinned));
+    return installed;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#opened.map((sandbox) => sandbox.close()));
+  }
+}
+
+/** Marks work that starts before it is needed. Its failure is for whoever awaits it, if anyone does. */
+export function early<Value>(promise: Promise<Value>): Promise<Value> {
+  promise.catch(() => {});
+  return promise;
+}

@@ -1,0 +1,44 @@
+import { tmpdir } from "node:os";
+import { fileURLToPath } from "node:url";
+import { getIDToken, getInput, setFailed, setSecret } from "@actions/core";
+import { createHttpHub } from "./http-hub.ts";
+import { messageOf } from "./outcome.ts";
+import { runWorker } from "./worker.ts";
+
+/** The runner allows 7.5 s between its first signal and its second. */
+const SHUTDOWN_MS = 7_000;
+
+const sibling = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
+
+const interruption = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.on(signal, () => {
+    interruption.abort(new Error(`The job was stopped by ${signal}.`));
+    setTimeout(() => process.exit(1), SHUTDOWN_MS);
+  });
+}
+
+try {
+  const { env } = process;
+  const url = getInput("hub", { required: true }).replace(/\/+$/, "");
+  await runWorker({
+    hub: createHttpHub({ url, idToken: () => identify(url), mask: setSecret }),
+    attempt: getInput("attempt", { required: true }),
+    cloneUrl: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`,
+    token: getInput("token", { required: true }),
+    dir: env.RUNNER_TEMP || tmpdir(),
+    env,
+    scripts: { bridge: sibling("bridge.cjs"), tool: sibling("questline-tool.cjs") },
+    write: (text) => process.stdout.write(text),
+    signal: interruption.signal,
+  });
+} catch (error) {
+  setFailed(messageOf(error));
+}
+// Nothing that is still in flight matters now, and the runner empties RUNNER_TEMP itself.
+process.stdout.write("", () => process.exit());
+
+function identify(audience: string): Promise<string> {
+  if (process.env.ACTIONS_ID_TOKEN_REQUEST_URL) return getIDToken(audience);
+  throw new Error("The job cannot prove who it is to the hub. Add `id-token: write` to the workflow's permissions.");
+}

@@ -1,0 +1,61 @@
+import { type Assignment, type Progress, Refusal } from "../core/messages.ts";
+import { perform } from "./assignment.ts";
+import { Job, type WorkerOptions } from "./job.ts";
+import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
+import { Reporter } from "./progress.ts";
+import { SandboxUnavailable } from "./sandbox/index.ts";
+
+/** Claims the attempt and works until the hub has nothing more. Throws when the job should fail. */
+export async function runWorker(options: WorkerOptions): Promise<void> {
+  const job = new Job(options);
+  try {
+    const claim = options.hub.claim(options.attempt);
+    job.warmUp();
+    let next = await claim;
+    while (next) next = await work(job, next);
+    job.log.say("The hub has no more work for this job.");
+  } catch (error) {
+    if (!(error instanceof Refusal && error.kind === "stale")) throw error;
+    job.log.say(`This job is no longer needed: ${error.message}`);
+  } finally {
+    await job.close();
+  }
+}
+
+async function work(job: Job, assignment: Assignment): Promise<Assignment | null> {
+  const { id, agent, kind, task, round, request } = assignment;
+  const { hub } = job.options;
+  const send = (progress: Progress): Promise<void> => hub.progress(job.redactor.message(progress));
+  const reporter = new Reporter(id, send, (error) => job.heed(error));
+  const finish = (outcome: Outcome): Promise<Assignment | null> =>
+    hub.finish(job.redactor.message({ assignment: id, ...reporter.target, outcome }));
+
+  job.signal.throwIfAborted();
+  const title = `#${request.number} ${agent.name}: ${kind}${task ? ` ${task.id}` : ""}, round ${round}`;
+  const outcome = await job.log.group(title, async () => {
+    job.log.quote(task?.title ?? request.title);
+    const ended = await perform(job, assignment, reporter).catch((error: unknown) => {
+      job.heed(error);
+      return failureOf(error);
+    });
+    reporter.close();
+    // A cancelled job does not finish: it could not take the next assignment, and the hub sees its run end.
+    job.signal.throwIfAborted();
+    if ("failure" in ended) {
+      job.log.say(`No result (${ended.failure}):`);
+      job.log.quote(ended.detail);
+    }
+    return ended;
+  });
+  return finish(outcome).catch((error: unknown) => {
+    if (!(error instanceof Refusal && error.kind === "invalid")) throw error;
+    job.log.say(`The hub refused the result: ${error.message}`);
+    return finish(failureOf(error));
+  });
+}
+
+function failureOf(error: unknown): Outcome {
+  const detail = messageOf(error);
+  if (error instanceof AssignmentFailed) return { failure: error.failure, detail };
+  return { failure: error instanceof SandboxUnavailable ? "sandbox" : "worker", detail };
+}

@@ -1,0 +1,50 @@
+import { cp, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { build, type BuildOptions, type Plugin } from "esbuild";
+
+const source = (path: string): string => join(import.meta.dirname, "..", path);
+
+/** The Actions toolkit imports all of undici for one method that neither it nor the worker calls. */
+const withoutUndici: Plugin = {
+  name: "without-undici",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^undici$/ }, ({ path, importer }) =>
+      importer.includes("@actions/http-client") ? { path, namespace: "absent" } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: "absent" }, () => ({ contents: "export const ProxyAgent = undefined;" }));
+  },
+};
+
+/** Replaces `outDir` with the Action, as a folder that works wherever it is committed. */
+export async function buildAction(outDir: string): Promise<void> {
+  await rm(outDir, { recursive: true, force: true });
+  const common: BuildOptions = { outdir: outDir, bundle: true, minify: true, platform: "node", target: "node24" };
+  await Promise.all([
+    build({
+      ...common,
+      entryPoints: { index: source("action/main.ts") },
+      format: "esm",
+      splitting: true,
+      plugins: [withoutUndici],
+      // Bundled CommonJS packages require Node's own modules.
+      banner: { js: 'import{createRequire as $require}from"node:module";const require=$require(import.meta.url);' },
+    }),
+    // Each is shown to the sandbox alone. CommonJS starts faster.
+    build({
+      ...common,
+      entryPoints: {
+        bridge: source("action/sandbox/bridge.ts"),
+        "questline-tool": source("action/tools/questline-tool.ts"),
+      },
+      format: "cjs",
+      outExtension: { ".js": ".cjs" },
+    }),
+  ]);
+  await Promise.all([
+    cp(source("action/action.yml"), join(outDir, "action.yml")),
+    cp(source("agents/roles"), join(outDir, "roles"), { recursive: true }),
+    // These two overrule the repository's own `type` and ignore patterns.
+    writeFile(join(outDir, "package.json"), '{ "private": true, "type": "module" }\n'),
+    writeFile(join(outDir, ".gitignore"), "!*\n"),
+  ]);
+}
