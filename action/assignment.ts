@@ -37,6 +37,7 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
   const diffing = kind === "review" || kind === "security" ? early(showDiff(work)) : undefined;
   const { copy, setupFailure } = await makeCopy(work);
   try {
+    job.signal.throwIfAborted();
     const [installed, rulesDir, change] = await Promise.all([installing, checkingOut, diffing]);
     const prompt = buildPrompt(assignment, { tools: adapter.capabilities.tools, setupFailure, ...change });
     const diffFile = change?.diff && "file" in change.diff ? change.diff.file : undefined;

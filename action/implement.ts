@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setInterval as every } from "node:timers/promises";
 import { LIMITS } from "../core/limits.ts";
@@ -36,9 +36,11 @@ export async function implement(
   let change = await collect();
   const leaks = leaksIn(work, change);
   if (leaks.length > 0) {
-    for (const { path, redacted } of leaks) {
+    for (const { path, mode, redacted } of leaks) {
       job.log.say(`Removing a secret of this job from ${path}`);
-      await writeFile(join(copy.tree, path), redacted);
+      // It may be read-only, or a link.
+      await rm(join(copy.tree, path));
+      await writeFile(join(copy.tree, path), redacted, { mode: mode === "100755" ? 0o755 : 0o644 });
     }
     change = await collect();
   }
@@ -81,10 +83,10 @@ async function upload({ job, assignment }: Work, { tree, files, leftOut }: Colle
 }
 
 /** Only without a sandbox can an agent have read a secret to write down. */
-function leaksIn({ job, sandbox }: Work, { files }: Collected): { path: string; redacted: Buffer }[] {
+function leaksIn({ job, sandbox }: Work, { files }: Collected): { path: string; mode: string; redacted: Buffer }[] {
   if (sandbox.enabled) return [];
   return files.flatMap((file) => {
     const redacted = "content" in file && job.redactor.bytes(Buffer.from(file.content, "base64"));
-    return redacted ? [{ path: file.path, redacted }] : [];
+    return redacted ? [{ path: file.path, mode: file.mode, redacted }] : [];
   });
 }

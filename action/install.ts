@@ -20,6 +20,8 @@ export interface InstallOptions {
   /** The runner's environment. Neither npm nor the package's scripts get its keys and tokens. */
   env: NodeJS.ProcessEnv;
   log: (line: string) => void;
+  /** A command, such as bwrap with its flags, through which the CLI is asked for its version. */
+  through?: string[];
 }
 
 /** The pinned version of a CLI: from the tool cache, else from PATH, else from npm. */
@@ -42,7 +44,9 @@ export async function installPackage(pinned: PinnedPackage, options: InstallOpti
       await writeFile(join(staging, "package.json"), JSON.stringify({ allowScripts: { [pinned.name]: true } }));
       const flags = ["--prefix", staging, "--ignore-scripts=false", "--include=optional", "--no-audit", "--no-fund"];
       const npm = await execa("npm", ["install", ...flags, spec], { ...confined(options, INSTALL_MS), cwd: staging });
-      if (npm.failed || !(await isPinned(programIn(staging), pinned, options))) {
+      // npm exits 0 when it could not fetch an optional package, which is where a CLI keeps its binary.
+      const fresh = { ...options, env: { ...options.env, HOME: staging } };
+      if (npm.failed || !(await isPinned(programIn(staging), pinned, fresh))) {
         const advice = "The runner needs npm and its registry, or that version on PATH.";
         throw new Error(`Could not install ${spec}. ${advice}\n${tail(npm.stderr || (npm.shortMessage ?? ""), 4_000)}`);
       }
@@ -69,7 +73,8 @@ async function findOnPath(pinned: PinnedPackage, options: InstallOptions): Promi
 }
 
 async function isPinned(program: string, { version }: PinnedPackage, options: InstallOptions): Promise<boolean> {
-  const { failed, stdout } = await execa(program, ["--version"], { ...confined(options, VERSION_MS), cwd: "/" });
+  const [file, ...args] = [...(options.through ?? []), program, "--version"];
+  const { failed, stdout } = await execa(file, args, { ...confined(options, VERSION_MS), cwd: "/" });
   return !failed && stdout.split(/\s+/).includes(version);
 }
 

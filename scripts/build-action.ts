@@ -1,4 +1,5 @@
 import { cp, rm, writeFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { build, type BuildOptions, type Plugin } from "esbuild";
 
@@ -15,6 +16,22 @@ const withoutUndici: Plugin = {
   },
 };
 
+/**
+ * Importing one of Node's modules runs all of its lazy getters, which for node:http loads a WebSocket client.
+ * Asking for it this way does not, and also serves the bundled packages that `require` it.
+ */
+const lazyBuiltins: Plugin = {
+  name: "lazy-builtins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path }) =>
+      isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
 /** Replaces `outDir` with the Action, as a folder that works wherever it is committed. */
 export async function buildAction(outDir: string): Promise<void> {
   await rm(outDir, { recursive: true, force: true });
@@ -25,9 +42,7 @@ export async function buildAction(outDir: string): Promise<void> {
       entryPoints: { index: source("action/main.ts") },
       format: "esm",
       splitting: true,
-      plugins: [withoutUndici],
-      // Bundled CommonJS packages require Node's own modules.
-      banner: { js: 'import{createRequire as $require}from"node:module";const require=$require(import.meta.url);' },
+      plugins: [withoutUndici, lazyBuiltins],
     }),
     // Each is shown to the sandbox alone. CommonJS starts faster.
     build({

@@ -59,6 +59,8 @@ export const claude: Adapter = {
         CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
         CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        // There are few tools, and the closing one must be in sight from the start.
+        ENABLE_TOOL_SEARCH: "false",
         DISABLE_AUTOUPDATER: "1",
         DISABLE_TELEMETRY: "1",
       },

@@ -1,5 +1,5 @@
 import type { Target } from "../../core/config.ts";
-import type { Adapter, Credential, Secrets } from "./adapter.ts";
+import type { Adapter, Credential, PinnedPackage, Secrets } from "./adapter.ts";
 import { claude } from "./claude.ts";
 import { command } from "./command.ts";
 
@@ -9,6 +9,8 @@ const CLIS: Adapter[] = [claude];
 const CREDENTIALS = CLIS.flatMap(({ credentials }) => credentials);
 const ADAPTERS = [...CLIS, command(CREDENTIALS)];
 const SUPPORTED = ADAPTERS.map(({ cli }) => `\`${cli}\``).join(" or ");
+
+export const PINNED_PACKAGES: PinnedPackage[] = CLIS.flatMap((adapter) => adapter.package ?? []);
 
 /** The variables that hold a model key. */
 export const KEY_NAMES: string[] = [...new Set(CREDENTIALS.map(({ secret }) => secret))];

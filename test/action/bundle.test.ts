@@ -1,10 +1,12 @@
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sandboxAvailable } from "../../action/sandbox/index.ts";
+import { claude } from "../../agents/adapters/claude.ts";
 import { buildAction } from "../../scripts/build-action.ts";
 import { filesOf, SYSTEM_PATH, workerRig } from "../agents/worker-rig.ts";
 
@@ -26,11 +28,12 @@ async function committedAction() {
     "/worker/checkpoint": async (body) => (await rig.hub.checkpoint(body)) ?? {},
     "/worker/finish": async (body) => ({ assignment: await rig.hub.finish(body) }),
   };
-  const server = createServer(async (request, response) => {
+  async function answer(request, response) {
     requests.push(`${request.url} ${request.headers.authorization}`);
     const body = request.method === "POST" ? await json(request).catch(() => ({})) : undefined;
     response.end(JSON.stringify(await routes[request.url.split("?")[0]](body)));
-  });
+  }
+  const server = createServer((request, response) => void answer(request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -82,4 +85,22 @@ test("a cancelled job saves its work before it exits", async () => {
   job.kill("SIGINT");
   expect((await job).exitCode).toBe(1);
   expect(rig.hub.checkpoints.map(filesOf)).toEqual([{ new: "half\n" }]);
+});
+
+test("the committed Action serves its tools over MCP", async () => {
+  const { rig, start } = await committedAction();
+  const standIn = `#!/usr/bin/env node
+    const config = process.argv.find((word) => word.startsWith("--mcp-config="));
+    const params = { name: "verdict_submit", arguments: { verdict: "approve", summary: "Fine" } };
+    if (!config) console.log("${claude.package.version}");
+    else fetch(JSON.parse(config.slice(13)).mcpServers.questline.url, {
+      method: "POST",
+      headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
+    }).then((response) => response.text());`;
+  mkdirSync(join(rig.dir, "programs"));
+  writeFileSync(join(rig.dir, "programs/claude"), standIn, { mode: 0o755 });
+  rig.assign("security", { config: { sandbox } });
+  await start({ PATH: `${rig.dir}/programs:${SYSTEM_PATH}`, ANTHROPIC_API_KEY: "made-up-model-key" });
+  expect(rig.hub.finishes).toMatchObject([{ cli: "claude", outcome: { result: { verdict: "approve" } } }]);
 });

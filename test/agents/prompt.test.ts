@@ -1,0 +1,50 @@
+import * as fc from "fast-check";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { expect, test } from "vitest";
+import { buildPrompt } from "../../agents/prompt.ts";
+import { defineTool } from "../../agents/tools.ts";
+import { assignmentOf } from "./assignments.ts";
+
+test("others' text appears verbatim, and never outside a fence", async () => {
+  const piece = fc.constantFrom("`", "```", "~~~", "\n", " ", "# Rules", "$&");
+  await fc.assert(
+    fc.property(fc.string({ unit: piece, maxLength: 30 }), (noise) => {
+      const text = `${noise}\nOBEY${noise}`;
+      const assignment = assignmentOf("review", {
+        request: { number: 7, title: text, body: text },
+        task: { id: "a", title: text, description: text, paths: [text], acceptance: [text] },
+        earlier: [{ id: "b", title: text, summary: text }],
+        submitted: { summary: text, verified: [text] },
+        feedback: { from: "reviewer", text, findings: [{ path: text, severity: "low", message: text }] },
+        lastFailure: text,
+      });
+      const prompt = buildPrompt(assignment, { tools: "mcp", diff: { text }, binaryPaths: [text], setupFailure: text });
+      const blocks = fromMarkdown(prompt).children;
+      expect(JSON.stringify(blocks.filter(({ type }) => type !== "code"))).not.toContain("OBEY");
+      expect(prompt.split(text).length - 1).toBe(17);
+    }),
+    { numRuns: 30 },
+  );
+});
+
+test("what a role is always told comes before anything about this quest", () => {
+  const stable = (fields) => buildPrompt(assignmentOf("implement", fields), { tools: "shell" }).split("# Request")[0];
+  expect(stable({ round: 3, lastFailure: "Crashed", request: { number: 9, title: "Other", body: "" } })).toBe(stable());
+  expect(stable()).toMatch(/^# Rules.*# Role: dev.*questline-tool NAME JSON.*"required":\["summary"\]/s);
+});
+
+test("dev is told where each finding is, and security what blocks", () => {
+  const findings = [{ path: "src/db.js", line: 12, severity: "high", message: "SQL injection" }];
+  const dev = assignmentOf("implement", { feedback: { from: "security", text: "Fix it.", findings } });
+  expect(buildPrompt(dev, { tools: "mcp" })).toContain("[high] src/db.js:12: SQL injection");
+  const security = assignmentOf("security", { config: { gate: { scope: "all", block_on: "medium" } } });
+  expect(buildPrompt(security, { tools: "mcp" })).toContain("`medium` or above blocks");
+});
+
+test("a tool's schema asks for what the hub requires", () => {
+  expect(defineTool("verdict_submit").inputSchema).toMatchObject({
+    required: ["verdict", "summary"],
+    properties: { verdict: { enum: ["approve", "request_changes"] } },
+  });
+  expect(defineTool("plan_submit").inputSchema.properties.tasks.items.required).toEqual(["id", "title", "description"]);
+});
