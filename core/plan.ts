@@ -9,7 +9,11 @@ const TaskId = z.preprocess(
   z
     .string()
     .trim()
-    .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u, "must be up to 64 letters, digits, dots, dashes or underscores"),
+    // Not a `pattern` in the tool's JSON schema, because model APIs differ on Unicode classes.
+    .refine(
+      (id) => /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(id),
+      "must be up to 64 letters, digits, dots, dashes or underscores",
+    ),
 );
 
 const PlannedTask = z.object({
