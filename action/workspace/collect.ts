@@ -34,6 +34,8 @@ export async function collect(source: Source, options: CollectOptions): Promise<
   const leftOut = new Map(scan.skipped);
   const changes = new Map<BytePath, Entry | undefined>();
   const blobs = new Map<string, Buffer>();
+  // Git would empty a directory to make room for a file of its name, whatever had to stay in it.
+  const occupied = new Set([...submodules].flatMap(parentsOf));
   let totalBytes = 0;
 
   function objection({ path, size, found }: Candidate): string | undefined {
@@ -44,6 +46,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
     } = options;
     if (!isUtf8(bytesOf(path))) return "its name is not UTF-8";
     if (isUnderAny(path, submodules)) return "it belongs to a submodule";
+    if (occupied.has(path)) return "it replaces a directory that holds something which has to stay";
     if (found?.mode === "special") return "it is not a file or a symbolic link";
     if (size > maxFileBytes) return `it has ${size} bytes, and a file may have ${maxFileBytes}`;
     if (changes.size >= maxFiles) return `a change may have ${maxFiles} files`;
@@ -63,6 +66,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
     const reason = objection(candidate);
     if (reason) {
       leftOut.set(path, reason);
+      if (parent.has(path)) for (const directory of parentsOf(path)) occupied.add(directory);
       continue;
     }
     try {

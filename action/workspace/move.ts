@@ -1,7 +1,6 @@
-import { lstatSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { joinRecords, parentsOf, under, type BytePath } from "./byte-path.ts";
-import { pace } from "./pace.ts";
 import { SUBMODULE, type Entries, type Store } from "./store.ts";
 
 interface Move {
@@ -23,17 +22,19 @@ interface Move {
 export async function movePaths({ store, root, staging, index, to, paths }: Move): Promise<void> {
   const isDirectory = (path: BytePath): boolean =>
     lstatSync(under(root, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
-  const remove = (path: BytePath): void => rmSync(under(root, path), { recursive: true, force: true });
+
+  async function remove(path: BytePath): Promise<void> {
+    await rm(under(root, path), { recursive: true, force: true });
+  }
 
   for (const path of paths) {
     if (to.has(path) || !parentsOf(path).every(isDirectory)) continue;
-    remove(path);
+    await remove(path);
     try {
       for (const parent of parentsOf(path).toReversed()) rmdirSync(under(root, parent));
     } catch {
       // The first directory that is not empty stays, with all above it.
     }
-    await pace();
   }
 
   const written = paths.filter((path) => to.has(path));
@@ -43,13 +44,12 @@ export async function movePaths({ store, root, staging, index, to, paths }: Move
   for (const path of written) {
     for (const parent of parentsOf(path)) {
       if (isDirectory(parent)) continue;
-      remove(parent);
+      await remove(parent);
       mkdirSync(under(root, parent));
     }
     if (to.get(path)?.mode === SUBMODULE && isDirectory(path)) continue;
-    remove(path);
+    await remove(path);
     renameSync(under(staging, path), under(root, path));
-    await pace();
   }
   await rm(staging, { recursive: true });
 }
