@@ -30,7 +30,7 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
 
   let refusal: Refusal | undefined;
   try {
-    if (report) receive(ledger, report, context);
+    if (report) receive(ledger, report, facts, context);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     refusal = error;

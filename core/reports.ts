@@ -3,7 +3,7 @@ import type { Context, Facts } from "./facts.ts";
 import { isQuest, type Job, type Ledger, type QuestLedger, type Revision, type Task, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { type Finish, Refusal } from "./messages.ts";
-import { heldRef, taskRef } from "./names.ts";
+import { heldRef, taskRef, WORKFLOW_PATH } from "./names.ts";
 import { conclude } from "./outcomes.ts";
 import { endJob, halt, intend, liveJobs } from "./transitions.ts";
 
@@ -22,7 +22,11 @@ export interface Kept extends Pick<Task, "refused" | "held" | "protected"> {
 }
 
 export type Report = Caller &
-  ({ kind: "claim"; run: number } | { kind: "checkpoint"; kept: Kept } | { kind: "finish"; finish: Finish });
+  (
+    | { kind: "claim"; run: number; workflow: string | null }
+    | { kind: "checkpoint"; kept: Kept }
+    | { kind: "finish"; finish: Finish }
+  );
 
 export function jobOf(ledger: Ledger | null, { attempt, holder }: Caller): Job {
   const job = ledger?.jobs.find((candidate) => candidate.attempt === attempt);
@@ -44,7 +48,11 @@ export function writableTask(ledger: Ledger | null, work: Work): { ledger: Quest
 }
 
 /** Throws a `Refusal` before it changes anything. */
-export function receive(ledger: Ledger | null, report: Report, context: Context): void {
+export function receive(ledger: Ledger | null, report: Report, facts: Facts, context: Context): void {
+  // Any writer can change the workflow on another branch.
+  if (report.kind === "claim" && report.workflow !== facts.trunk.branch) {
+    throw new Refusal("denied", `Only a dispatched run of ${WORKFLOW_PATH} on the default branch can claim work.`);
+  }
   if (!ledger) throw new Refusal("stale", "No quest has this attempt.");
   if (report.kind === "claim") return claim(ledger, report);
   if (report.kind === "checkpoint") return keep(ledger, report, report.kept, context);

@@ -1,0 +1,23 @@
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
+}
+
+/** GitHub said no, and would say so again. Rate limits do not get this far: the client waits them out. */
+export function isRefusal(error: unknown): error is Error {
+  return [403, 404, 410, 422].includes(statusOf(error) ?? 0);
+}
+
+/** Resolves to undefined when the call fails with one of these statuses. */
+export async function unless<Result>(statuses: number[], call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (statuses.includes(statusOf(error) ?? 0)) return undefined;
+    throw error;
+  }
+}
+
+/** GitHub's own words, without the link to its API docs that Octokit appends. */
+export function reasonOf(error: Error): string {
+  return error.message.replace(/ - https:\/\/\S+$/, "");
+}

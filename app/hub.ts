@@ -1,0 +1,98 @@
+// Puts the hub together and serves it.
+import { once, setMaxListeners } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import { type Options, Probot, ProbotOctokit } from "probot";
+import { oidcIssuer } from "./github/hosts.ts";
+import { Installations } from "./installations.ts";
+import { Keys } from "./keys.ts";
+import { Oidc } from "./oidc.ts";
+import { routes, WEBHOOK_PATH } from "./routes.ts";
+import { TIMING, type Timing } from "./timing.ts";
+import { listen } from "./webhooks.ts";
+import { WorkerCalls } from "./worker-calls.ts";
+
+export interface HubOptions {
+  appId: number;
+  privateKey: string;
+  webhookSecret: string;
+  apiUrl: string;
+  host: string;
+  port: number;
+  /** The address that workers are given, and the audience of their tokens. By default, where the hub listens. */
+  url?: string;
+  logLevel?: Options["logLevel"];
+  log?: Options["log"];
+  timing?: Partial<Timing>;
+}
+
+export interface RunningHub {
+  url: string;
+  webhookUrl: string;
+  port: number;
+  /** Resolves when the first sweep has been tried. */
+  swept: Promise<void>;
+  sweep(): Promise<void>;
+  /** Whether a pass or a write is under way or owed. */
+  isBusy(): boolean;
+  /** Stops at once. That is always safe: the next hub finishes what the ledgers say was begun. */
+  close(): Promise<void>;
+}
+
+export async function startHub(options: HubOptions): Promise<RunningHub> {
+  const { appId, privateKey, apiUrl, host } = options;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const timing = { ...TIMING, ...options.timing };
+  const keys = new Keys(privateKey);
+  const probot = await new Probot({
+    appId,
+    privateKey,
+    baseUrl: apiUrl,
+    secret: options.webhookSecret,
+    logLevel: options.logLevel,
+    log: options.log,
+    Octokit: ProbotOctokit.defaults({ throttle: { enabled: false }, retry: { enabled: false } }),
+  }).ready();
+  const app = { id: appId, apiUrl, signal, octokit: await probot.auth() };
+  const installations = new Installations(app, { keys, timing, signal, log: probot.log });
+  listen(probot, installations);
+
+  const server = createServer().listen(options.port, host);
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  const url = (options.url ?? `http://${host}:${port}`).replace(/\/+$/, "");
+  const oidc = new Oidc(oidcIssuer(apiUrl), url);
+  const { fetch } = routes({ probot, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
+  const answer = getRequestListener(fetch, { overrideGlobalObjects: false });
+  server.on("request", (request, response) => void answer(request, response));
+
+  const sweep = (): Promise<void> =>
+    installations.sweep().catch((error: unknown) => {
+      if (!signal.aborted)
+        probot.log.error(
+          `Could not list the App's installations: ${String(error)}. Check APP_ID, PRIVATE_KEY and the network.`,
+        );
+    });
+  const swept = sweep();
+  void swept.then(async () => {
+    while (await sleep(timing.sweep, true, { signal }).catch(() => false)) await sweep();
+  });
+
+  return {
+    url,
+    webhookUrl: url + WEBHOOK_PATH,
+    port,
+    swept,
+    sweep,
+    isBusy: () => installations.isBusy,
+    close: async () => {
+      stopping.abort();
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}

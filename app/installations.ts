@@ -1,0 +1,120 @@
+// The repositories that the App is installed on.
+import { Refusal } from "../core/messages.ts";
+import { unless } from "./github/errors.ts";
+import { webUrl } from "./github/hosts.ts";
+import { type App, Installation } from "./github/installation.ts";
+import type { Services } from "./repository.ts";
+import { Watch } from "./watch.ts";
+
+export interface Place {
+  installation: number;
+  repositoryId: number;
+  /** `owner/name`. */
+  repository: string;
+}
+
+export class Installations {
+  readonly #app: App;
+  readonly #services: Services;
+  readonly #installations = new Map<number, Installation>();
+  readonly #watches = new Map<number, Watch>();
+
+  constructor(app: App, services: Services) {
+    this.#app = app;
+    this.#services = services;
+  }
+
+  get isBusy(): boolean {
+    return [...this.#watches.values()].some(({ isBusy }) => isBusy);
+  }
+
+  /** With `defaultBranch`, the caller has it fresh from GitHub, and the name too: the repository may have been renamed. */
+  watch({ installation: installationId, repositoryId: id, repository }: Place, defaultBranch?: string): Watch {
+    const [owner = "", repo = ""] = repository.split("/");
+    const address = { at: { owner, repo }, url: `${webUrl(this.#app.apiUrl)}/${repository}` };
+    const installation = this.#installation(installationId);
+    const reach = { installation, octokit: installation.octokit, ...address };
+    const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services);
+    this.#watches.set(id, watch);
+    if (defaultBranch) {
+      watch.defaultBranch = defaultBranch;
+      Object.assign(watch.repository.remote, reach);
+    }
+    return watch;
+  }
+
+  /** For a claim, which names only the repository. */
+  async locate(repositoryId: number, repository: string): Promise<Place> {
+    const known = this.#watches.get(repositoryId)?.repository.remote.installation.id;
+    if (known) return { installation: known, repositoryId, repository };
+    const [owner = "", repo = ""] = repository.split("/");
+    const found = await unless([404], this.#app.octokit.rest.apps.getRepoInstallation({ owner, repo }));
+    // A name can pass to another repository; an id cannot.
+    const named = found && (await this.#installation(found.data.id).octokit.rest.repos.get({ owner, repo }));
+    if (!found || named?.data.id !== repositoryId) {
+      throw new Refusal(
+        "denied",
+        `This hub's App is not installed on ${repository}. Install it, or correct the \`hub\` input.`,
+      );
+    }
+    return { installation: found.data.id, repositoryId, repository };
+  }
+
+  /** One installation's or repository's trouble does not hold up the others. */
+  async sweep(): Promise<void> {
+    const { octokit } = this.#app;
+    const listed = await octokit.paginate(octokit.rest.apps.listInstallations, { per_page: 100 });
+    const active = listed.filter(({ suspended_at }) => !suspended_at);
+    for (const id of this.#installations.keys()) {
+      if (!active.some((installation) => installation.id === id)) this.#keepOnly(id, new Set());
+    }
+    await Promise.all(
+      active.map(async ({ id, created_at }) => {
+        this.#installation(id).installedAt = Math.floor(Date.parse(created_at) / 1000) * 1000;
+        await this.#guarded(this.#list(id));
+        for (const watch of this.#watchesOf(id)) await this.#guarded(watch.sweep());
+      }),
+    );
+  }
+
+  async #list(id: number): Promise<void> {
+    const installation = this.#installation(id);
+    const list = installation.octokit.rest.apps.listReposAccessibleToInstallation;
+    await installation.ifChanged(
+      "repositories",
+      (headers) => list({ per_page: 100, headers }),
+      async ({ data }) => {
+        const all =
+          data.total_count > data.repositories.length
+            ? await installation.octokit.paginate(list, { per_page: 100 })
+            : data.repositories;
+        const usable = all.filter(({ archived }) => !archived);
+        for (const { id: repositoryId, full_name, default_branch } of usable) {
+          this.watch({ installation: id, repositoryId, repository: full_name }, default_branch);
+        }
+        this.#keepOnly(id, new Set(usable.map((repository) => repository.id)));
+      },
+    );
+  }
+
+  #keepOnly(installation: number, repositories: Set<number>): void {
+    for (const { repository } of this.#watchesOf(installation)) {
+      if (!repositories.has(repository.remote.id)) this.#watches.delete(repository.remote.id);
+    }
+  }
+
+  #watchesOf(installation: number): Watch[] {
+    return [...this.#watches.values()].filter(({ repository }) => repository.remote.installation.id === installation);
+  }
+
+  #installation(id: number): Installation {
+    const installation = this.#installations.get(id) ?? new Installation(this.#app, id);
+    this.#installations.set(id, installation);
+    return installation;
+  }
+
+  async #guarded(work: Promise<void>): Promise<void> {
+    const { log, signal } = this.#services;
+    await work.catch((error: unknown) => signal.aborted || log.warn({ err: error }, "Part of a sweep failed"));
+  }
+}

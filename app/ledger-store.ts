@@ -1,0 +1,157 @@
+// Ledgers on the orphan branch. Memory is only a cache: every pass checks it against the blob that GitHub has.
+import { createHash } from "node:crypto";
+import PQueue from "p-queue";
+import { Ledger, LEDGER_VERSION } from "../core/ledger.ts";
+import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
+import { explain } from "../core/schema.ts";
+import { statusOf, unless } from "./github/errors.ts";
+import { readBlob, type Remote } from "./github/remote.ts";
+
+const BRANCH_FILES = {
+  "README.md": "Questline keeps the state of each quest on this branch. Do not edit or merge it.\n",
+  // Vercel would build a preview of every save.
+  "vercel.json": `${JSON.stringify({ git: { deploymentEnabled: false } })}\n`,
+};
+
+interface Entry {
+  /** May be ahead of the blob by what is safe to lose: receipts, which can be found again, and the cursor. */
+  ledger: Ledger;
+  blob: string;
+  unsaved: boolean;
+  /** Blobs that this hub has replaced. A read that still shows one of them is merely late. */
+  replaced: (string | null)[];
+}
+
+export class UnreadableLedger extends Error {
+  readonly blob: string;
+
+  constructor(blob: string, reason: string) {
+    super(reason);
+    this.blob = blob;
+  }
+}
+
+export class LedgerStore {
+  readonly #remote: Remote;
+  readonly #entries = new Map<number, Entry>();
+  /** Contents writes to one branch conflict even across files. */
+  readonly #writes = new PQueue({ concurrency: 1 });
+  /** Whether the branch is known to exist. */
+  hasBranch = false;
+
+  constructor(remote: Remote) {
+    this.#remote = remote;
+  }
+
+  cached(number: number): Ledger | null {
+    return this.#entries.get(number)?.ledger ?? null;
+  }
+
+  hasUnsaved(number: number): boolean {
+    return this.#entries.get(number)?.unsaved ?? false;
+  }
+
+  forget(number: number): void {
+    this.#entries.delete(number);
+  }
+
+  /** The ledger as of `blob`, which is what GitHub has just said is on the branch. */
+  async load(number: number, blob: string | null): Promise<Ledger | null> {
+    const entry = this.#entries.get(number);
+    if (entry && (entry.blob === blob || entry.replaced.includes(blob))) return entry.ledger;
+    this.forget(number);
+    if (!blob) return null;
+    const ledger = await this.#read(number, blob);
+    this.#entries.set(number, { ledger, blob, unsaved: false, replaced: [] });
+    return ledger;
+  }
+
+  /** Another subject's ledger as it is stored now, leaving its own cache alone. */
+  async peek(number: number): Promise<Ledger | null> {
+    const { octokit, at } = this.#remote;
+    const where = { ...at, path: ledgerPath(number), ref: `refs/heads/${LEDGER_BRANCH}` };
+    const file = (await unless([404], octokit.rest.repos.getContent(where)))?.data;
+    if (!file || Array.isArray(file)) return null;
+    try {
+      return await this.#read(number, file.sha);
+    } catch (error) {
+      if (error instanceof UnreadableLedger) return null;
+      throw error;
+    }
+  }
+
+  /** Keeps a change for the next save. */
+  note(ledger: Ledger, worthSaving: boolean): void {
+    const entry = this.#entries.get(ledger.number);
+    if (entry) Object.assign(entry, { ledger, unsaved: entry.unsaved || worthSaving });
+  }
+
+  /** Compare-and-swap. False if someone else saved first: read again and decide again. */
+  async save(ledger: Ledger): Promise<boolean> {
+    const before = this.#entries.get(ledger.number);
+    const text = `${JSON.stringify(ledger, null, 1)}\n`;
+    try {
+      await this.#writes.add(() => this.#write(ledger.number, text, before?.blob));
+    } catch (error) {
+      // The write may have landed all the same, so what is cached says nothing any more.
+      this.forget(ledger.number);
+      if (statusOf(error) === 404) this.hasBranch = false;
+      if (isConflict(error)) return false;
+      throw error;
+    }
+    const replaced = [...(before?.replaced.slice(-2) ?? []), before?.blob ?? null];
+    this.#entries.set(ledger.number, { ledger, blob: blobId(Buffer.from(text)), unsaved: false, replaced });
+    return true;
+  }
+
+  async #read(number: number, blob: string): Promise<Ledger> {
+    const text = (await readBlob(this.#remote, blob)).toString();
+    let stored: unknown;
+    try {
+      stored = JSON.parse(text);
+    } catch {
+      throw new UnreadableLedger(blob, "It is not JSON.");
+    }
+    const version = (stored as { version?: unknown } | null)?.version;
+    if (typeof version === "number" && version > LEDGER_VERSION) {
+      throw new UnreadableLedger(blob, `A newer Questline wrote it (format ${version}), so the hub needs an upgrade.`);
+    }
+    const parsed = Ledger.safeParse(stored);
+    if (!parsed.success) throw new UnreadableLedger(blob, `${explain(parsed.error)[0]}.`);
+    if (parsed.data.number !== number) throw new UnreadableLedger(blob, "It belongs to another issue.");
+    return parsed.data;
+  }
+
+  async #write(number: number, text: string, sha: string | undefined): Promise<void> {
+    const { octokit, at } = this.#remote;
+    const path = ledgerPath(number);
+    const message = `Save ledger ${number} [skip ci]`;
+    if (this.hasBranch) {
+      const content = Buffer.from(text).toString("base64");
+      await octokit.rest.repos.createOrUpdateFileContents({
+        ...at,
+        branch: LEDGER_BRANCH,
+        path,
+        message,
+        content,
+        sha,
+      });
+      return;
+    }
+    const files = Object.entries({ ...BRANCH_FILES, [path]: text });
+    const entries = files.map(([name, content]) => ({ path: name, mode: "100644", type: "blob", content }) as const);
+    const tree = await octokit.rest.git.createTree({ ...at, tree: entries });
+    const commit = await octokit.rest.git.createCommit({ ...at, message, tree: tree.data.sha, parents: [] });
+    await octokit.rest.git.createRef({ ...at, ref: `refs/heads/${LEDGER_BRANCH}`, sha: commit.data.sha });
+    this.hasBranch = true;
+  }
+}
+
+/** A ruleset's refusal has the same statuses as a lost race, and trying again would not help it. */
+function isConflict(error: unknown): boolean {
+  return [409, 422].includes(statusOf(error) ?? 0) && !/rule violation|protected/i.test(String(error));
+}
+
+export function blobId(content: Buffer): string {
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}

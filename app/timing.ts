@@ -1,0 +1,15 @@
+/** Every wait in the hub, in milliseconds. */
+export interface Timing {
+  /** Between sweeps, which catch up on lost webhooks. */
+  sweep: number;
+  /** A job that has said nothing for this long has its run looked up. Workers beat every 30 s. */
+  silence: number;
+  /** Another hub's intent is left to it for this long. */
+  grace: number;
+  /** The first wait after a failed pass. It doubles, up to `sweep`. */
+  retry: number;
+  /** Changes to check runs are gathered for this long, and to the status comment for five times as long. */
+  gather: number;
+}
+
+export const TIMING: Timing = { sweep: 60_000, silence: 45_000, grace: 10_000, retry: 500, gather: 1_000 };

@@ -1,0 +1,100 @@
+// The Probot app. A webhook only says where to look, and is answered before anything is read.
+import type { Probot } from "probot";
+import { mayHoldCommand } from "../core/commands.ts";
+import { issueOfBranch, numberOfAttempt, WORKFLOW_PATH } from "../core/names.ts";
+import { fold } from "../core/text.ts";
+import type { Installations } from "./installations.ts";
+import { attemptIn } from "./read/runs.ts";
+import type { Watch } from "./watch.ts";
+
+/** A push's payload lists at most this many commits. */
+const LISTED_COMMITS = 2048;
+
+interface Payload {
+  installation?: { id: number } | null;
+  repository: { id: number; full_name: string; default_branch: string };
+}
+
+export function listen(probot: Probot, installations: Installations): void {
+  const watchOf = ({ installation, repository }: Payload): Watch | undefined =>
+    installation
+      ? installations.watch(
+          { installation: installation.id, repositoryId: repository.id, repository: repository.full_name },
+          repository.default_branch,
+        )
+      : undefined;
+
+  probot.on("issues.labeled", ({ payload }) => {
+    const { issue, label, sender } = payload;
+    const watch = watchOf(payload);
+    const wanted = watch?.repository.rules?.config.label;
+    if (!watch || (wanted && fold(label?.name ?? "") !== fold(wanted))) return;
+    const hint = {
+      title: issue.title,
+      body: issue.body ?? "",
+      by: sender.login,
+      updatedAt: Date.parse(issue.updated_at),
+    };
+    void watch.subject(issue.number).recheck({ label: hint });
+  });
+
+  probot.on(
+    ["issues.unlabeled", "issues.edited", "issues.closed", "issues.reopened", "issues.deleted", "issues.transferred"],
+    ({ payload }) => {
+      const { number, labels = [] } = payload.issue;
+      const watch = watchOf(payload);
+      const all = [...labels, "label" in payload ? payload.label : null].flatMap((label) => label ?? []);
+      if (watch?.concerns({ number, labels: all })) void watch.subject(number).recheck();
+    },
+  );
+
+  probot.on(["issue_comment.created", "issue_comment.edited"], ({ payload }) => {
+    const { comment, issue } = payload;
+    if (comment.user?.type !== "Bot" && mayHoldCommand(comment.body))
+      void watchOf(payload)?.subject(issue.number).recheck();
+  });
+
+  probot.on(
+    [
+      "pull_request.opened",
+      "pull_request.synchronize",
+      "pull_request.edited",
+      "pull_request.closed",
+      "pull_request.reopened",
+      "pull_request.ready_for_review",
+    ],
+    ({ payload }) => {
+      const { number, head } = payload.pull_request;
+      const watch = watchOf(payload);
+      if (!watch || (payload.action === "edited" && !payload.changes.base)) return;
+      const issue = head.repo?.id === payload.repository.id ? issueOfBranch(head.ref) : undefined;
+      const isQuests = issue !== undefined && watch.known(issue)?.ledger?.pull?.number === number;
+      // The pass that opened it is still on its way to the gate.
+      if (isQuests && payload.action === "opened") return;
+      void watch.subject(isQuests ? issue : number).recheck();
+    },
+  );
+
+  probot.on("push", ({ payload }) => {
+    const { ref, before, after, forced, commits } = payload;
+    if (!ref.startsWith("refs/heads/")) return;
+    const isListed = !forced && commits.length < LISTED_COMMITS;
+    const paths = commits.flatMap(({ added = [], modified = [], removed = [] }) => [added, modified, removed].flat());
+    watchOf(payload)?.pushed({
+      branch: ref.slice("refs/heads/".length),
+      before,
+      after,
+      commits: isListed ? commits.map(({ id }) => id) : null,
+      touchesRules: !isListed || paths.some((path) => path.startsWith(".github")),
+    });
+  });
+
+  probot.on("workflow_run.completed", ({ payload }) => {
+    const { path, display_title } = payload.workflow_run;
+    const attempt = path === WORKFLOW_PATH ? attemptIn(display_title ?? "") : undefined;
+    if (!attempt) return;
+    const subject = watchOf(payload)?.subject(numberOfAttempt(attempt));
+    const job = subject?.ledger?.jobs.find((candidate) => candidate.attempt === attempt);
+    if (job?.state !== "ended") void subject?.recheck({ runEnded: attempt });
+  });
+}

@@ -1,0 +1,77 @@
+// Checks the files that a worker sends: paths, size, workflows and secrets.
+import { isUtf8 } from "node:buffer";
+import type { Task } from "../../core/ledger.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { type ChangedFile, Refusal } from "../../core/messages.ts";
+import { isWorkflow } from "../../core/names.ts";
+import { unless } from "../github/errors.ts";
+import { readBlob, type Remote } from "../github/remote.ts";
+import { findSecrets, without } from "../secrets.ts";
+
+export interface Edit {
+  path: string;
+  mode: "100644" | "100755" | "120000";
+  /** Null deletes the file. */
+  content: Buffer | null;
+}
+
+export interface Change {
+  edits: Edit[];
+  /** Edits to workflows, when the App may not make them. */
+  held: Edit[];
+  redacted: Task["refused"];
+}
+
+export async function checkChange(remote: Remote, files: ChangedFile[], parent: string): Promise<Change> {
+  const all = decode(files);
+  const redacted: Task["refused"] = [];
+  for (const edit of all) {
+    const reason = await redact(remote, edit, parent);
+    if (reason) redacted.push({ path: edit.path, reason });
+  }
+  const mayWriteWorkflows = await remote.installation.mayWriteWorkflows();
+  const { edits = [], held = [] } = Object.groupBy(all, ({ path }) =>
+    isWorkflow(path) && !mayWriteWorkflows ? "held" : "edits",
+  );
+  return { edits, held, redacted: redacted.slice(0, 20) };
+}
+
+function decode(files: ChangedFile[]): Edit[] {
+  const seen = new Set<string>();
+  let total = 0;
+  return files.map((file) => {
+    const { path } = file;
+    const invalid = (why: string): Refusal => new Refusal("invalid", `${JSON.stringify(path)} ${why}.`);
+    if (path.includes("\0") || path.split("/").some((part) => /^(\.{0,2}|\.git[. ]*|git~1)$/i.test(part))) {
+      throw invalid("is not a path that git allows");
+    }
+    if (seen.has(path)) throw invalid("is in the change twice");
+    seen.add(path);
+    if ("deleted" in file) return { path, mode: "100644", content: null };
+    const content = Buffer.from(file.content, "base64");
+    total += content.length;
+    if (content.length > LIMITS.fileBytes) throw invalid(`is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`);
+    if (total > LIMITS.changeBytes) throw invalid(`takes the change past ${LIMITS.changeBytes / 2 ** 20} MiB`);
+    return { path, mode: file.mode, content };
+  });
+}
+
+export function textOf(content: Buffer | null): string | undefined {
+  return content && isUtf8(content) && !content.includes(0) ? content.toString() : undefined;
+}
+
+/** Takes new secrets out of the edit, and says so. One that the file had already, such as a test's key, stays. */
+async function redact(remote: Remote, edit: Edit, parent: string): Promise<string | undefined> {
+  const text = textOf(edit.content);
+  const found = text ? await findSecrets(edit.path, text) : [];
+  if (!text || found.length === 0) return undefined;
+
+  const where = { ...remote.at, path: edit.path, ref: parent };
+  const old = (await unless([404], remote.octokit.rest.repos.getContent(where)))?.data;
+  const before = old && !Array.isArray(old) && old.type === "file" ? (await readBlob(remote, old.sha)).toString() : "";
+  const added = found.filter((secret) => !before.includes(secret.text));
+  const [first] = added;
+  if (!first) return undefined;
+  edit.content = Buffer.from(without(text, added));
+  return `line ${first.line} held what looks like a secret (${first.kind}), which was replaced with a placeholder. Read secrets from the environment, and make test keys at run time.`;
+}

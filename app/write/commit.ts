@@ -1,0 +1,131 @@
+// Turns a checkpoint into a commit through the Git Data API, which is what gets it signed.
+import { LRUCache } from "lru-cache";
+import type { QuestLedger, Revision, Task } from "../../core/ledger.ts";
+import { type Checkpoint, Refusal } from "../../core/messages.ts";
+import { HELD_DIRECTORY, isProtected } from "../../core/names.ts";
+import type { Kept } from "../../core/reports.ts";
+import { isRefusal, reasonOf } from "../github/errors.ts";
+import type { Remote } from "../github/remote.ts";
+import { blobId } from "../ledger-store.ts";
+import { commitMessage } from "../wording/pull.ts";
+import { checkChange, type Edit, textOf } from "./change.ts";
+
+/** Text travels inside the tree request, so most changes cost one call however many files they have. */
+const BATCH = { entries: 500, bytes: 4 * 2 ** 20 };
+const INLINE_BYTES = 2 ** 20;
+
+/** Every checkpoint sends the whole change, and writes are scarce. */
+const uploaded = new LRUCache<string, true>({ max: 20_000, ttl: 6 * 3_600_000 });
+
+export interface Writable {
+  ledger: QuestLedger;
+  task: Task;
+  from: Revision;
+}
+
+export async function commitCheckpoint(remote: Remote, writable: Writable, checkpoint: Checkpoint): Promise<Kept> {
+  try {
+    return await build(remote, writable, checkpoint);
+  } catch (error) {
+    throw isRefusal(error) ? new Refusal("invalid", `GitHub would not store the change: ${reasonOf(error)}`) : error;
+  }
+}
+
+async function build(remote: Remote, { ledger, task, from }: Writable, checkpoint: Checkpoint): Promise<Kept> {
+  const { edits, held, redacted } = await checkChange(remote, checkpoint.files, from.commit);
+  const isAsSent = held.length + redacted.length === 0;
+  const isRepeat = isAsSent && checkpoint.tree === task.work?.tree;
+  const tree = isRepeat ? checkpoint.tree : await writeTree(remote, from.tree, edits);
+  if (isAsSent && tree !== checkpoint.tree) {
+    throw new Refusal("invalid", `These files make the tree ${tree}, not ${checkpoint.tree} as the worker had it.`);
+  }
+
+  // A repair replaces all that is not yet on the branch, so that code that security rejected never gets there.
+  const { quest, request, number } = ledger;
+  const parent = task.repairs ? quest.delivered : quest.head.commit;
+  const subject = task.repairs && parent !== quest.head.commit ? request.title : task.title;
+  const commit = async (message: string, sha: string, on: string): Promise<string> =>
+    (
+      await remote.octokit.rest.git.createCommit({
+        ...remote.at,
+        message: commitMessage(number, message),
+        tree: sha,
+        parents: [on],
+      })
+    ).data.sha;
+
+  let work = task.work;
+  if (tree === from.tree) work = null;
+  else if (tree !== work?.tree) work = { tree, commit: await commit(subject, tree, parent) };
+
+  const aside = held.map(({ path, mode, content }) => ({
+    path: `${HELD_DIRECTORY}/${path}${content ? "" : ".deleted"}`,
+    mode,
+    content: content ?? Buffer.alloc(0),
+  }));
+  return {
+    assignment: checkpoint.assignment,
+    work,
+    refused: [...checkpoint.leftOut, ...redacted],
+    held: held.slice(0, 100).map(({ path }) => path),
+    heldCommit:
+      aside.length > 0
+        ? await commit("Keep the proposed workflow files", await writeTree(remote, tree, aside), (work ?? from).commit)
+        : null,
+    protected: edits
+      .map(({ path }) => path)
+      .filter(isProtected)
+      .slice(0, 100),
+  };
+}
+
+async function writeTree(remote: Remote, base: string, edits: Edit[]): Promise<string> {
+  let tree = base;
+  for (const batch of batches(edits)) {
+    const entries = [];
+    for (const { path, mode, content } of batch) {
+      const text = inlineText(content);
+      const source = text ? { content: text } : { sha: content && (await upload(remote, content)) };
+      entries.push({ path, mode, type: "blob" as const, ...source });
+    }
+    tree = (await remote.octokit.rest.git.createTree({ ...remote.at, base_tree: tree, tree: entries })).data.sha;
+  }
+  return tree;
+}
+
+function inlineText(content: Buffer | null): string | undefined {
+  return content && content.length <= INLINE_BYTES ? textOf(content) : undefined;
+}
+
+/** Where a file and a folder trade places, the deletions get a request of their own: GitHub promises no order in one. */
+function batches(edits: Edit[]): Edit[][] {
+  const { deletions = [], writes = [] } = Object.groupBy(edits, ({ content }) => (content ? "writes" : "deletions"));
+  const paths = new Set(edits.map(({ path }) => path));
+  const isSwap = edits.some(({ path }) =>
+    [...path.matchAll(/\//g)].some(({ index }) => paths.has(path.slice(0, index))),
+  );
+
+  const all: Edit[][] = [];
+  for (const group of isSwap ? [deletions, writes] : [[...writes, ...deletions]]) {
+    let bytes = Infinity;
+    for (const edit of group) {
+      const size = Math.min(edit.content?.length ?? 0, INLINE_BYTES);
+      if (bytes + size > BATCH.bytes || all.at(-1)?.length === BATCH.entries) {
+        all.push([]);
+        bytes = 0;
+      }
+      all.at(-1)?.push(edit);
+      bytes += size;
+    }
+  }
+  return all;
+}
+
+async function upload({ id, octokit, at }: Remote, content: Buffer): Promise<string> {
+  const sha = blobId(content);
+  if (!uploaded.has(`${id}:${sha}`)) {
+    await octokit.rest.git.createBlob({ ...at, content: content.toString("base64"), encoding: "base64" });
+    uploaded.set(`${id}:${sha}`, true);
+  }
+  return sha;
+}

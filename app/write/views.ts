@@ -1,0 +1,151 @@
+// A quest's status comment and check runs. They are cosmetic: gathered, written off the critical path, and shed first.
+import type { Logger } from "probot";
+import type { Work } from "../../core/ledger.ts";
+import type { Progress } from "../../core/messages.ts";
+import { liveJobs } from "../../core/transitions.ts";
+import { isRefusal, unless } from "../github/errors.ts";
+import type { Remote } from "../github/remote.ts";
+import type { Timing } from "../timing.ts";
+import { checkKey, questChecks } from "../wording/checks.ts";
+import { STATUS_KEY } from "../wording/markers.ts";
+import type { CheckLink } from "../wording/pull.ts";
+import { type Scene, statusText } from "../wording/status.ts";
+import { digestOf, type Posted, readCheckRuns, writeCheckRun } from "./check-run.ts";
+import { findComment, marked, postComment } from "./comments.ts";
+import { Lane } from "./lane.ts";
+
+export class Views {
+  readonly #remote: Remote;
+  readonly #timing: Timing;
+  readonly #status: Lane;
+  readonly #checks: Lane;
+  readonly #progress = new Map<string, Progress>();
+  #scene: Scene | undefined;
+  #comment: { stored: number | null; id: number | undefined; text: string | undefined } | undefined;
+  #posted: { anchor: string; runs: Map<string, Posted> } | undefined;
+  #progressWait: number;
+
+  constructor(remote: Remote, timing: Timing, log: Logger, signal: AbortSignal) {
+    this.#remote = remote;
+    this.#timing = timing;
+    this.#progressWait = timing.gather;
+    const lane = (write: () => Promise<void>): Lane => {
+      const made: Lane = new Lane(write, (error) => {
+        if (signal.aborted) return;
+        log.warn({ err: error }, "Could not update a status comment or check run");
+        // A check run that may have been created is looked up before it is created again.
+        this.#posted = undefined;
+        if (!isRefusal(error)) made.within(10 * timing.retry);
+      });
+      return made;
+    };
+    this.#status = lane(() => this.#writeStatus());
+    this.#checks = lane(() => this.#writeChecks());
+  }
+
+  get isBusy(): boolean {
+    return this.#status.isBusy || this.#checks.isBusy;
+  }
+
+  show(scene: Scene): void {
+    this.#scene = scene;
+    const { ledger } = scene;
+    // When no job is about to change it again, this is the state that people will look at.
+    const isAtRest = liveJobs(ledger).length === 0 && !ledger.intents.some(({ act }) => act.kind === "deliver");
+    const wait = this.#timing.gather * (this.#remote.installation.hasRoom() ? 1 : 30);
+    this.#checks.within(isAtRest ? 0 : wait);
+    this.#status.within(isAtRest ? 0 : 5 * wait);
+  }
+
+  /** The status comment has just been posted from this scene. */
+  greeted(id: number, scene: Scene): void {
+    this.#comment = { stored: id, id, text: statusText(scene) };
+  }
+
+  /** A long assignment is shown less and less often, down to once a minute: GitHub allows 500 writes an hour. */
+  report(work: Work, progress: Progress): void {
+    const key = checkKey(work);
+    const before = this.#progress.get(key);
+    if (before?.assignment !== progress.assignment) this.#progressWait = this.#timing.gather;
+    this.#progress.set(key, { ...(before?.assignment === progress.assignment && before), ...progress });
+    if (this.#checks.isBusy || !this.#remote.installation.hasRoom()) return;
+    this.#progressWait = Math.min(1.5 * this.#progressWait, 60 * this.#timing.gather);
+    this.#checks.within(this.#progressWait);
+  }
+
+  /** What ran an assignment, which a short one may be done before it has reported. */
+  credit(work: Work, ran: Pick<Progress, "assignment" | "cli" | "model">): void {
+    const key = checkKey(work);
+    this.#progress.set(key, { step: "finishing", activity: [], ...this.#progress.get(key), ...ran });
+  }
+
+  async links(scene: Scene): Promise<CheckLink[]> {
+    this.#scene = scene;
+    await this.#checks.now();
+    return questChecks(scene, this.#progress).flatMap(({ key, label }) => {
+      const url = this.#posted?.runs.get(key)?.url;
+      return url ? [{ name: label, url }] : [];
+    });
+  }
+
+  async #writeStatus(): Promise<void> {
+    const scene = this.#scene;
+    const stored = scene?.ledger.quest.statusComment;
+    if (!scene || !stored) return;
+    if (this.#comment?.stored !== stored) this.#comment = { stored, id: stored, text: undefined };
+    const comment = this.#comment;
+    const text = statusText(scene);
+    if (text === comment.text) return;
+
+    const { octokit, at } = this.#remote;
+    const update = async (comment_id: number | undefined): Promise<number | undefined> =>
+      comment_id &&
+      (await unless([404], octokit.rest.issues.updateComment({ ...at, comment_id, body: marked(STATUS_KEY, text) })))
+        ?.data.id;
+    const { number } = scene.ledger;
+    // Someone may have deleted it.
+    comment.id =
+      (await update(comment.id)) ??
+      (await update(await findComment(this.#remote, number, STATUS_KEY))) ??
+      (await postComment(this.#remote, number, STATUS_KEY, text));
+    comment.text = text;
+  }
+
+  async #writeChecks(): Promise<void> {
+    const scene = this.#scene;
+    const anchor = scene?.ledger.quest.anchor;
+    if (!scene) return;
+    if (this.#posted && this.#posted.anchor !== anchor) await this.#abandon(this.#posted);
+    if (!anchor) return;
+    const { runs } = (this.#posted ??= {
+      anchor,
+      runs: new Map((await readCheckRuns(this.#remote, anchor)).map((run) => [run.key, run])),
+    });
+
+    const checks = questChecks(scene, this.#progress);
+    for (const check of checks) {
+      const posted = runs.get(check.key);
+      // A finished run has said all there is to say, and knew more than a restarted hub does.
+      const isSettled =
+        posted?.conclusion && (posted.conclusion === check.conclusion || check.conclusion === "cancelled");
+      if (isSettled || posted?.digest === digestOf(check)) continue;
+      runs.set(check.key, await writeCheckRun(this.#remote, anchor, check, posted));
+    }
+    await this.#closeOthers(anchor, runs, new Set(checks.map(({ key }) => key)));
+  }
+
+  async #abandon({ anchor, runs }: { anchor: string; runs: Map<string, Posted> }): Promise<void> {
+    await this.#closeOthers(anchor, runs, new Set());
+    this.#posted = undefined;
+    this.#progress.clear();
+  }
+
+  /** A push or a new run of the quest can overtake work that has a check run in progress. */
+  async #closeOthers(anchor: string, runs: Map<string, Posted>, wanted: Set<string>): Promise<void> {
+    const face = { conclusion: "cancelled", title: "Overtaken", summary: "Newer work took its place." } as const;
+    for (const [key, posted] of runs) {
+      if (wanted.has(key) || posted.conclusion) continue;
+      runs.set(key, await writeCheckRun(this.#remote, anchor, { ...face, key, name: "Questline" }, posted));
+    }
+  }
+}
