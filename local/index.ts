@@ -1,0 +1,151 @@
+import { once } from "node:events";
+import { mkdir, realpath } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import { PatternRouter } from "hono/router/pattern-router";
+import { createFaults, type Faults } from "./faults.ts";
+import { graphqlRoutes } from "./graphql/routes.ts";
+import { Api } from "./http/api.ts";
+import { keyFor } from "./http/authenticate.ts";
+import type { Delivery, Exchange } from "./http/exchange.ts";
+import { mountGitTransport } from "./http/git-transport.ts";
+import { type Send, Webhooks } from "./http/webhooks.ts";
+import type { Job, Role } from "./model/records.ts";
+import { createRepository, type RepositoryOptions } from "./model/repositories.ts";
+import { type AppSettings, World } from "./model/world.ts";
+import { restRoutes } from "./rest/routes.ts";
+import { jobView, type JobView } from "./runner/job-view.ts";
+import { Oidc } from "./runner/oidc.ts";
+import { Runner } from "./runner/runner.ts";
+
+export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
+export type { AppSettings, Delivery, Exchange, Faults, JobView, RepositoryOptions, Role };
+
+const IDLE_POLL_MS = 5;
+
+export interface GitHubOptions {
+  /** Scratch space for repositories and jobs. The caller removes it. */
+  dir: string;
+  app: AppSettings;
+  /** Added to each API call made with an App JWT, an installation token or a job token. */
+  latencyMs?: number;
+  /** Sees every REST and GraphQL call and every webhook. */
+  observe?: (exchange: Exchange) => void;
+  /** Added to every job's environment, over the runner's own variables. */
+  runnerEnv?: Record<string, string>;
+  /** The clock behind every timestamp and expiry, in milliseconds since the epoch. */
+  now?: () => number;
+}
+
+export interface LocalRepository {
+  id: number;
+  fullName: string;
+  cloneUrl: string;
+  defaultBranch: string;
+  /** For reading only: the stand-in does not see refs that are changed here. */
+  gitDir: string;
+}
+
+export interface Stats {
+  /** Jobs started. */
+  jobs: number;
+  /** REST and GraphQL calls made by Apps and jobs. */
+  requests: number;
+  writes: number;
+}
+
+export interface GitHub {
+  apiUrl: string;
+  oidcIssuer: string;
+  app: { id: number; slug: string; privateKey: string; webhookSecret: string; installationId: number };
+  tokens: { admin: string; writer: string; triager: string; reader: string };
+  faults: Faults;
+  /** Answers a request in this process, with no socket. */
+  fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>;
+  /** `send` replaces the network, for a receiver in this process. */
+  setWebhookUrl(url: string, send?: Send): void;
+  /** Gives a token. For a known login this also changes the role. A bot's login ends in `[bot]`. */
+  addUser(login: string, role: Role, type?: "User" | "Bot"): string;
+  createRepository(options: RepositoryOptions): Promise<LocalRepository>;
+  stats(): Stats;
+  /** The newest 1,000 webhooks, oldest first, whether or not they arrived. */
+  deliveries(): Delivery[];
+  jobs(): JobView[];
+  /** Gives a function that removes the listener. */
+  onJobLog(listener: (job: JobView, line: string) => void): () => void;
+  /** Resolves when no delivery is in flight and no job is queued or running. What a fault holds back does not count. */
+  idle(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Starts a stand-in for GitHub, with Actions, on a free port of 127.0.0.1. */
+export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
+  await mkdir(options.dir, { recursive: true });
+  const [dir, appKey] = await Promise.all([realpath(options.dir), keyFor("app"), keyFor("oidc")]);
+  const app = new Hono({ router: new PatternRouter() });
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // Only clients end idle connections, so that none is ever closed under a request on its way.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => void listener(request, response));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  const world = new World({ url, dir, app: options.app, now: options.now ?? (() => Date.now()) });
+  const api = new Api(world, options);
+  const webhooks = new Webhooks(world, options.observe);
+  const oidc = new Oidc(world);
+  const runner = new Runner(world, oidc, options.runnerEnv ?? {});
+  const stats = (): Stats => ({ jobs: runner.jobs.filter((job) => job.startedAt !== undefined).length, ...api.counts });
+
+  app.get("/_local/stats", (context) => context.json(stats()));
+  oidc.mount(app);
+  mountGitTransport(app, world);
+  api.mount(app, { ...graphqlRoutes, ...restRoutes(runner) });
+
+  return {
+    apiUrl: url,
+    oidcIssuer: oidc.issuer,
+    app: {
+      id: world.app.id,
+      slug: world.app.slug,
+      privateKey: appKey.privateKey.export({ type: "pkcs1", format: "pem" }).toString(),
+      webhookSecret: webhooks.secret,
+      installationId: world.installationId,
+    },
+    tokens: {
+      admin: world.addUser("admin", "admin", "User"),
+      writer: world.addUser("writer", "write", "User"),
+      triager: world.addUser("triager", "triage", "User"),
+      reader: world.addUser("reader", "read", "User"),
+    },
+    faults: createFaults({ world, api, webhooks, runner, oidc }),
+    fetch: async (input, init) => app.fetch(new Request(input, init)),
+    setWebhookUrl: (target, send = fetch) => void (webhooks.target = { url: target, send }),
+    addUser: (login, role, type = "User") => world.addUser(login, role, type),
+    async createRepository(repository) {
+      const { id, fullName, defaultBranch, git } = await createRepository(world, repository);
+      return { id, fullName, defaultBranch, cloneUrl: `${url}/${fullName}.git`, gitDir: git.dir };
+    },
+    stats,
+    deliveries: () => webhooks.deliveries(),
+    jobs: () => runner.jobs.map(jobView),
+    onJobLog(onLine) {
+      const forward = (job: Job, line: string): void => onLine(jobView(job), line);
+      runner.on("log", forward);
+      return () => void runner.off("log", forward);
+    },
+    async idle() {
+      while (runner.isBusy || webhooks.inFlight.pending > 0) await sleep(IDLE_POLL_MS);
+    },
+    async close() {
+      webhooks.close();
+      const closed = new Promise((resolve) => server.close(resolve));
+      await runner.close();
+      server.closeAllConnections();
+      await closed;
+      for (const repo of world.repositories.values()) await repo.lock.add(async () => repo.git.close());
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import { NO_SHA } from "../git/store.ts";
+import type { GitHubEvent, Push, PushedCommit } from "../model/events.ts";
+import { NOT_COMPUTED } from "../model/merges.ts";
+import type { Account } from "../model/records.ts";
+import type { World } from "../model/world.ts";
+import { type Json, nodeId, type Place, userJson, webUrl } from "./accounts.ts";
+import { checkRunJson } from "./checks.ts";
+import { simpleCommitJson } from "./git.ts";
+import { commentJson, issueJson, labelJson } from "./issues.ts";
+import { pullJson, pullSummaryJson, reviewJson } from "./pulls.ts";
+import { repositoryJson } from "./repositories.ts";
+import { runJson, workflowJson } from "./runs.ts";
+
+function pushedCommitJson(place: Place, { commit, changes }: PushedCommit): Json {
+  const paths = (kind: string): string[] => changes.filter((it) => it.change === kind).map((it) => it.path);
+  return {
+    ...simpleCommitJson(commit),
+    distinct: true,
+    url: `${webUrl(place)}/commit/${commit.sha}`,
+    added: paths("added"),
+    modified: paths("modified"),
+    removed: paths("removed"),
+  };
+}
+
+function pushJson(place: Place, { ref, before, after, isForced, commits, head }: Push, sender: Account): Json {
+  return {
+    ref,
+    before,
+    after,
+    created: before === NO_SHA,
+    deleted: after === NO_SHA,
+    forced: isForced,
+    base_ref: null,
+    compare: `${webUrl(place)}/compare/${before.slice(0, 12)}...${after.slice(0, 12)}`,
+    commits: commits.map((commit) => pushedCommitJson(place, commit)),
+    head_commit: head ? pushedCommitJson(place, head) : null,
+    pusher: { name: sender.login, email: null },
+  };
+}
+
+function subjectJson(place: Place, event: GitHubEvent): Json {
+  switch (event.name) {
+    case "issues":
+      return { issue: issueJson(place, event.issue) };
+    case "issue_comment":
+      return { issue: issueJson(place, event.comment.issue), comment: commentJson(place, event.comment) };
+    case "pull_request":
+      return { number: event.issue.number, pull_request: pullJson(place, event.issue, NOT_COMPUTED) };
+    case "pull_request_review":
+      return {
+        pull_request: pullSummaryJson(place, event.issue),
+        review: { ...reviewJson(place, event.issue, event.review), state: event.review.state.toLowerCase() },
+      };
+    case "check_run":
+      return { check_run: checkRunJson(place, event.checkRun) };
+    case "workflow_run":
+      return { workflow_run: runJson(place, event.run), workflow: workflowJson(place, event.run.workflow) };
+    case "push":
+      return pushJson(place, event.push, event.sender);
+  }
+}
+
+export function payloadJson(world: World, event: GitHubEvent): Json {
+  const place = { world, repo: event.repo };
+  return {
+    ...("action" in event && { action: event.action }),
+    ...subjectJson(place, event),
+    ...("label" in event && event.label && { label: labelJson(place, event.label) }),
+    ...("details" in event && event.details),
+    repository: repositoryJson(place),
+    sender: userJson(world, event.sender),
+    installation: { id: world.installationId, node_id: nodeId("IN", world.installationId) },
+  };
+}

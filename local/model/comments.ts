@@ -1,0 +1,42 @@
+import { MAX_BODY, newPost } from "./issues.ts";
+import type { Comment, Issue, Post, Reaction } from "./records.ts";
+import { requireText } from "./refusal.ts";
+import type { Act } from "./world.ts";
+
+function announce({ world, repo, actor }: Act, action: string, comment: Comment, details?: object): void {
+  comment.issue.updatedAt = world.now();
+  world.emit("event", { name: "issue_comment", action, repo, sender: actor.account, comment, details });
+}
+
+export function createComment(act: Act, issue: Issue, body: string): Comment {
+  requireText("IssueComment", "body", body, MAX_BODY);
+  const comment = { ...newPost(act), body, issue };
+  issue.comments.push(comment);
+  act.repo.comments.set(comment.id, comment);
+  announce(act, "created", comment);
+  return comment;
+}
+
+export function editComment(act: Act, comment: Comment, body: string): void {
+  requireText("IssueComment", "body", body, MAX_BODY);
+  if (body === comment.body) return;
+  const changes = { body: { from: comment.body } };
+  comment.body = body;
+  comment.updatedAt = act.world.now();
+  comment.edit = { at: comment.updatedAt, by: act.actor.account };
+  announce(act, "edited", comment, { changes });
+}
+
+export function deleteComment(act: Act, comment: Comment): void {
+  comment.issue.comments = comment.issue.comments.filter((other) => other !== comment);
+  act.repo.comments.delete(comment.id);
+  announce(act, "deleted", comment);
+}
+
+export function react({ world, actor }: Act, post: Post, content: string): { reaction: Reaction; isNew: boolean } {
+  const old = post.reactions.find((it) => it.user === actor.account && it.content === content);
+  if (old) return { reaction: old, isNew: false };
+  const reaction = { id: world.nextId(), content, user: actor.account, createdAt: world.now() };
+  post.reactions.push(reaction);
+  return { reaction, isNew: true };
+}

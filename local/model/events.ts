@@ -1,0 +1,28 @@
+import type { Commit } from "../git/commits.ts";
+import type { PathChange } from "../git/trees.ts";
+import type { Account, CheckRun, Comment, Issue, Label, PullRequest, Repository, Review, Run } from "./records.ts";
+
+export interface PushedCommit {
+  commit: Commit;
+  changes: PathChange[];
+}
+
+export interface Push {
+  ref: string;
+  before: string;
+  after: string;
+  isForced: boolean;
+  commits: PushedCommit[];
+  head?: PushedCommit;
+}
+
+/** Something that happened, named as its webhook is. `details` go into the payload as they are. */
+export type GitHubEvent = { repo: Repository; sender: Account } & (
+  | { name: "issues"; action: string; issue: Issue; label?: Label; details?: object }
+  | { name: "pull_request"; action: string; issue: PullRequest; label?: Label; details?: object }
+  | { name: "issue_comment"; action: string; comment: Comment; details?: object }
+  | { name: "pull_request_review"; action: "submitted"; issue: PullRequest; review: Review }
+  | { name: "check_run"; action: "created" | "completed"; checkRun: CheckRun }
+  | { name: "workflow_run"; action: "requested" | "in_progress" | "completed"; run: Run }
+  | { name: "push"; push: Push }
+);

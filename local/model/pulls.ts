@@ -1,0 +1,134 @@
+import { type Diff, diff } from "../git/diff.ts";
+import { commitsBetween, isAncestor, mergeBase } from "../git/history.ts";
+import { EMPTY_TREE } from "../git/store.ts";
+import { branchTip } from "./commits.ts";
+import {
+  announce,
+  checkIssueText,
+  closeIssue,
+  closeMentionedIssues,
+  createIssue,
+  editIssue,
+  isPullRequest,
+  type IssueText,
+  record,
+  reopenIssue,
+} from "./issues.ts";
+import type { Pull, PullRequest, Repository } from "./records.ts";
+import { invalid, Refusal } from "./refusal.ts";
+import type { Act } from "./world.ts";
+
+export function openPulls(repo: Repository): PullRequest[] {
+  return repo.issues.filter(isPullRequest).filter((issue) => !issue.closed);
+}
+
+/** What `head` changes since it left `base`. */
+export async function diffSinceFork(repo: Repository, base: string, head: string): Promise<Diff> {
+  return diff(repo.git, (await mergeBase(repo.git, base, head)) ?? EMPTY_TREE, head);
+}
+
+type Range = Pick<Pull, "baseSha" | "headSha" | "size">;
+
+async function measure(repo: Repository, baseSha: string, headSha: string): Promise<Range> {
+  const { files } = await diffSinceFork(repo, baseSha, headSha);
+  const size = {
+    commits: (await commitsBetween(repo.git, baseSha, headSha)).length,
+    additions: files.reduce((sum, file) => sum + file.additions, 0),
+    deletions: files.reduce((sum, file) => sum + file.deletions, 0),
+    files: files.length,
+  };
+  return { baseSha, headSha, size };
+}
+
+/** Refuses a pair of branches between which no pull request (other than `self`) can be open. */
+async function checkBranches(repo: Repository, base: string, head: string, self?: PullRequest): Promise<Range> {
+  const [baseSha, headSha] = [branchTip(repo, base), branchTip(repo, head)];
+  if (!baseSha || !headSha) {
+    const field = baseSha ? "head" : "base";
+    throw new Refusal(422, "Validation Failed", [{ resource: "PullRequest", field, code: "invalid" }]);
+  }
+  if (openPulls(repo).some((other) => other !== self && other.pull.head === head && other.pull.base === base)) {
+    throw invalid("PullRequest", `A pull request already exists for ${repo.owner.login}:${head}.`);
+  }
+  const fork = await mergeBase(repo.git, baseSha, headSha);
+  if (!fork) throw invalid("PullRequest", `The ${head} branch has no history in common with ${base}`);
+  if (fork === headSha) throw invalid("PullRequest", `No commits between ${base} and ${head}`);
+  return measure(repo, baseSha, headSha);
+}
+
+async function setRange(repo: Repository, issue: PullRequest, range: Range): Promise<void> {
+  await repo.git.setRef(`refs/pull/${issue.number}/head`, range.headSha);
+  Object.assign(issue.pull, range);
+}
+
+export function createPull(
+  act: Act,
+  input: IssueText & { title: string; head: string; base: string; draft?: boolean },
+): Promise<PullRequest> {
+  const { world, repo } = act;
+  const head = input.head.replace(`${repo.owner.login}:`, "").replace(/^refs\/heads\//, "");
+  const base = input.base.replace(/^refs\/heads\//, "");
+  return repo.lock.add(async () => {
+    const range = await checkBranches(repo, base, head);
+    const pull = { id: world.nextId(), head, base, isDraft: input.draft ?? false, reviews: [], ...range };
+    const issue = createIssue(act, input, [], pull) as PullRequest;
+    await setRange(repo, issue, range);
+    return issue;
+  });
+}
+
+export function updatePull(
+  act: Act,
+  issue: PullRequest,
+  input: IssueText & { base?: string; state?: "open" | "closed" },
+): Promise<void> {
+  const { repo } = act;
+  const { pull } = issue;
+  return repo.lock.add(async () => {
+    checkIssueText(input);
+    const { base = pull.base } = input;
+    const isRetargeted = base !== pull.base;
+    const isReopened = input.state === "open" && issue.closed !== undefined;
+    if (isReopened && pull.merged) throw invalid("PullRequest", "state cannot be changed. It is merged.", "state");
+    if (isRetargeted && issue.closed) {
+      throw invalid("PullRequest", "Cannot change the base branch of a closed pull request.", "base");
+    }
+    const changes = isRetargeted ? { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } } : {};
+    if (isRetargeted || isReopened) await setRange(repo, issue, await checkBranches(repo, base, pull.head, issue));
+    pull.base = base;
+    editIssue(act, issue, input, changes);
+    if (isReopened) reopenIssue(act, issue);
+    if (input.state === "closed") closeIssue(act, issue);
+  });
+}
+
+export function setDraft(act: Act, issue: PullRequest, isDraft: boolean): void {
+  if (issue.pull.isDraft === isDraft) return;
+  issue.pull.isDraft = isDraft;
+  announce(act, issue, isDraft ? "converted_to_draft" : "ready_for_review");
+}
+
+export function markMerged(act: Act, issue: PullRequest, sha: string): void {
+  issue.pull.merged = { at: act.world.now(), by: act.actor.account, sha };
+  record(act, issue, { event: "merged" });
+  closeIssue(act, issue);
+  // Keywords count in prose only, not in code.
+  const prose = (issue.body ?? "").replaceAll(/(?<!`)(`+)[^`][^]*?(?<!`)\1(?!`)/g, "_");
+  if (issue.pull.base === act.repo.defaultBranch) closeMentionedIssues(act, prose);
+}
+
+/** Brings open pull requests in line with a branch that moved to `sha` or was deleted. */
+export async function followBranch(act: Act, branch: string, sha: string | undefined): Promise<void> {
+  const { repo } = act;
+  for (const issue of openPulls(repo)) {
+    const { pull } = issue;
+    if (pull.head !== branch && pull.base !== branch) continue;
+    if (!sha) closeIssue(act, issue);
+    else if (pull.head === branch) {
+      const details = { before: pull.headSha, after: sha };
+      await setRange(repo, issue, await measure(repo, branchTip(repo, pull.base) ?? pull.baseSha, sha));
+      announce(act, issue, "synchronize", { details });
+      if (pull.size.commits === 0) closeIssue(act, issue);
+    } else if (await isAncestor(repo.git, pull.headSha, sha)) markMerged(act, issue, sha);
+  }
+}

@@ -1,0 +1,291 @@
+import type PQueue from "p-queue";
+import type { Commit } from "../git/commits.ts";
+import type { GitStore } from "../git/store.ts";
+
+// Every time here is in milliseconds since the epoch.
+
+export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
+export type Permissions = Record<string, "read" | "write">;
+
+export interface Account {
+  id: number;
+  login: string;
+  type: "User" | "Bot" | "Organization";
+  /** The same in every repository. */
+  role: Role;
+}
+
+/** A GitHub App. */
+export interface Integration {
+  id: number;
+  slug: string;
+  bot: Account;
+  permissions: Permissions;
+  events: string[];
+}
+
+/** What an installation or job token allows. */
+export interface Grant {
+  permissions: Permissions;
+  /** Absent means every repository. */
+  repositoryIds?: number[];
+  expiresAt: number;
+}
+
+/** Whoever holds a token. A grant replaces the account's role. */
+export interface Actor {
+  kind: "user" | "installation" | "job";
+  account: Account;
+  integration?: Integration;
+  grant?: Grant;
+}
+
+export type Caller = Actor | { kind: "anonymous" } | { kind: "app" };
+
+export interface Label {
+  id: number;
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export interface Reaction {
+  id: number;
+  content: string;
+  user: Account;
+  createdAt: number;
+}
+
+/** What issues and comments have in common. */
+export interface Post {
+  id: number;
+  author: Account;
+  via?: Integration;
+  createdAt: number;
+  updatedAt: number;
+  /** The last change to the body. */
+  edit?: { at: number; by: Account };
+  reactions: Reaction[];
+}
+
+export interface Comment extends Post {
+  body: string;
+  issue: Issue;
+}
+
+export interface IssueEvent {
+  id: number;
+  event: "labeled" | "unlabeled" | "renamed" | "closed" | "reopened" | "merged";
+  actor: Account;
+  createdAt: number;
+  label?: Label;
+  rename?: { from: string; to: string };
+}
+
+export interface Issue extends Post {
+  number: number;
+  title: string;
+  body: string | null;
+  closed?: { at: number; by: Account };
+  stateReason: string | null;
+  labels: Label[];
+  comments: Comment[];
+  events: IssueEvent[];
+  pull?: Pull;
+}
+
+export interface Pull {
+  id: number;
+  head: string;
+  headSha: string;
+  base: string;
+  /** As on GitHub, the base's tip when the pull request last changed, not its tip now. */
+  baseSha: string;
+  isDraft: boolean;
+  merged?: { at: number; by: Account; sha: string };
+  size: { commits: number; additions: number; deletions: number; files: number };
+  reviews: Review[];
+}
+
+export type PullRequest = Issue & { pull: Pull };
+
+export interface ReviewComment {
+  id: number;
+  path: string;
+  body: string;
+  position: number;
+  line: number;
+  side: "LEFT" | "RIGHT";
+  startLine?: number;
+  hunk: string;
+}
+
+export interface Review {
+  id: number;
+  author: Account;
+  /** Whether the author could push, and so whether the verdict counts. */
+  isBinding: boolean;
+  body: string;
+  state: "PENDING" | "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED";
+  sha: string;
+  at: number;
+  comments: ReviewComment[];
+}
+
+export interface Annotation {
+  path: string;
+  start_line: number;
+  end_line: number;
+  start_column?: number;
+  end_column?: number;
+  annotation_level: string;
+  message: string;
+  title?: string;
+  raw_details?: string;
+}
+
+export interface CheckRun {
+  id: number;
+  suiteId: number;
+  integration: Integration;
+  sha: string;
+  name: string;
+  status: string;
+  conclusion: string | null;
+  externalId: string;
+  detailsUrl?: string;
+  startedAt: number;
+  completedAt?: number;
+  output: { title: string | null; summary: string | null; text: string | null };
+  annotations: Annotation[];
+}
+
+export interface CommitStatus {
+  id: number;
+  context: string;
+  state: "error" | "failure" | "pending" | "success";
+  description: string | null;
+  targetUrl: string | null;
+  creator: Actor;
+  createdAt: number;
+}
+
+export type Rule =
+  | { type: "creation" | "update" | "deletion" | "non_fast_forward" }
+  | {
+      type: "required_status_checks";
+      parameters: {
+        required_status_checks: { context: string; integration_id?: number }[];
+        strict_required_status_checks_policy: boolean;
+        do_not_enforce_on_create?: boolean;
+      };
+    }
+  | {
+      type: "pull_request";
+      parameters: {
+        required_approving_review_count: number;
+        dismiss_stale_reviews_on_push: boolean;
+        require_last_push_approval: boolean;
+        allowed_merge_methods?: string[];
+      };
+    };
+
+export interface Ruleset {
+  id: number;
+  name: string;
+  target: "branch" | "tag";
+  enforcement: "active" | "disabled" | "evaluate";
+  bypass_actors: { actor_id: number | null; actor_type: string; bypass_mode: string }[];
+  conditions: { ref_name: { include: string[]; exclude: string[] } };
+  rules: Rule[];
+}
+
+export type Conclusion = "success" | "failure" | "cancelled" | "skipped";
+
+/** What runs, jobs and steps have in common. */
+export interface Progress {
+  status: "queued" | "in_progress" | "completed";
+  conclusion: Conclusion | null;
+  startedAt?: number;
+  completedAt?: number;
+}
+
+export interface Workflow {
+  id: number;
+  path: string;
+  name: string;
+  createdAt: number;
+  runCount: number;
+}
+
+export interface Run extends Progress {
+  id: number;
+  number: number;
+  attempt: number;
+  repo: Repository;
+  workflow: Workflow;
+  title: string;
+  ref: string;
+  commit: Commit;
+  inputs: Record<string, string | number | boolean>;
+  actor: Actor;
+  createdAt: number;
+  /** Of every attempt. */
+  jobs: Job[];
+}
+
+export interface Step extends Progress {
+  name: string;
+}
+
+export interface LogCommand {
+  name: string;
+  data: string;
+}
+
+export interface Job extends Progress {
+  id: number;
+  /** Its key under `jobs:`. */
+  key: string;
+  name: string;
+  run: Run;
+  attempt: number;
+  queuedAt: number;
+  /** The process of the step that runs now, or ran last. */
+  pid?: number;
+  steps: Step[];
+  log: { at: number; text: string }[];
+  commands: LogCommand[];
+  outputs: Record<string, string>;
+  summary: string;
+}
+
+export interface Repository {
+  id: number;
+  name: string;
+  fullName: string;
+  owner: Account;
+  isPrivate: boolean;
+  defaultBranch: string;
+  createdAt: number;
+  pushedAt: number;
+  git: GitStore;
+  /** Held by whatever moves a ref or depends on one standing still. */
+  lock: PQueue;
+  /** Commits that GitHub would have signed. */
+  verified: Set<string>;
+  secrets: Record<string, string>;
+  variables: Record<string, string>;
+  /** Issue or pull request N is at index N - 1. */
+  issues: Issue[];
+  comments: Map<number, Comment>;
+  /** By lower-case name. */
+  labels: Map<string, Label>;
+  checkRuns: Map<number, CheckRun>;
+  checkRunsBySha: Map<string, CheckRun[]>;
+  statusesBySha: Map<string, CommitStatus[]>;
+  rulesets: Map<number, Ruleset>;
+  /** By path. */
+  workflows: Map<string, Workflow>;
+  runs: Map<number, Run>;
+}

@@ -1,0 +1,128 @@
+import { isAncestor } from "../git/history.ts";
+import { isAtLeast } from "./access.ts";
+import { requiredCheckState } from "./checks.ts";
+import type { Actor, Pull, Repository, Role, Rule, Ruleset } from "./records.ts";
+import { invalid, Refusal } from "./refusal.ts";
+import { type Act, ACTIONS_APP_ID } from "./world.ts";
+
+const ROLE_IDS: Record<number, Role> = { 2: "maintain", 4: "write", 5: "admin" };
+
+export class RuleViolation extends Refusal {
+  constructor(reasons: string[], status = 422) {
+    super(status, `Repository rule violations found\n\n${reasons.join("\n\n")}\n\n`);
+  }
+}
+
+/** Adds a ruleset, or replaces the one with this id. */
+export function saveRuleset({ repo }: Act, ruleset: Ruleset): Ruleset {
+  if (ruleset.bypass_actors.some((it) => it.actor_type === "Integration" && it.actor_id === ACTIONS_APP_ID)) {
+    throw invalid("Ruleset", "Actor GitHub Actions integration must be part of the ruleset source or owner");
+  }
+  if ([...repo.rulesets.values()].some((other) => other.name === ruleset.name && other.id !== ruleset.id)) {
+    throw invalid("Ruleset", "Name must be unique", "name");
+  }
+  repo.rulesets.set(ruleset.id, ruleset);
+  return ruleset;
+}
+
+/** As in Ruby's fnmatch, which GitHub uses, only a `**` that a slash follows crosses folders. */
+function matches(repo: Repository, pattern: string, ref: string): boolean {
+  if (pattern === "~ALL") return true;
+  if (pattern === "~DEFAULT_BRANCH") return ref === `refs/heads/${repo.defaultBranch}`;
+  const source = pattern.replaceAll(/\*\*\/|\*+|[^\w/]/g, (part) => {
+    if (part === "**/") return "(?:[^/]+/)*";
+    if (part.startsWith("*")) return "[^/]*";
+    return part === "?" ? "[^/]" : `\\${part}`;
+  });
+  return new RegExp(`^${source}$`).test(ref);
+}
+
+export function rulesetsFor(repo: Repository, ref: string): Ruleset[] {
+  return [...repo.rulesets.values()].filter(
+    ({ enforcement, target, conditions: { ref_name: names } }) =>
+      enforcement === "active" &&
+      ref.startsWith(target === "tag" ? "refs/tags/" : "refs/heads/") &&
+      names.include.some((pattern) => matches(repo, pattern, ref)) &&
+      !names.exclude.some((pattern) => matches(repo, pattern, ref)),
+  );
+}
+
+function bypasses(actor: Actor, ruleset: Ruleset, isMerge: boolean): boolean {
+  return ruleset.bypass_actors.some(({ actor_type: type, actor_id: id, bypass_mode: mode }) => {
+    if (mode === "pull_request" && !isMerge) return false;
+    if (type === "Integration") return actor.integration?.id === id;
+    const role = type === "OrganizationAdmin" ? "admin" : type === "RepositoryRole" && ROLE_IDS[id ?? 0];
+    return role && !actor.grant && isAtLeast(actor.account.role, role);
+  });
+}
+
+function bindingRules(repo: Repository, ref: string, actor: Actor | undefined, isMerge: boolean): Rule[] {
+  return rulesetsFor(repo, ref).flatMap((ruleset) => (actor && bypasses(actor, ruleset, isMerge) ? [] : ruleset.rules));
+}
+
+function unmetChecks(repo: Repository, rule: Extract<Rule, { type: "required_status_checks" }>, sha: string): string[] {
+  return rule.parameters.required_status_checks.flatMap(({ context, integration_id: appId }) => {
+    const state = requiredCheckState(repo, sha, context, appId);
+    return state === "passing" ? [] : [`Required status check "${context}" is ${state}.`];
+  });
+}
+
+/** Refuses a direct change to a ref that a ruleset forbids. */
+export async function checkPush({ repo, actor }: Act, ref: string, before?: string, after?: string): Promise<void> {
+  const reasons: string[] = [];
+  for (const rule of bindingRules(repo, ref, actor, false)) {
+    if (rule.type === "creation" && !before) reasons.push("Cannot create ref due to creations being restricted.");
+    if (rule.type === "deletion" && !after) reasons.push("Cannot delete this protected ref.");
+    if (rule.type === "required_status_checks" && after && (before || !rule.parameters.do_not_enforce_on_create)) {
+      reasons.push(...unmetChecks(repo, rule, after));
+    }
+    if (!before || !after) continue;
+    if (rule.type === "update") reasons.push("Cannot update this protected ref.");
+    if (rule.type === "pull_request") reasons.push("Changes must be made through a pull request.");
+    if (rule.type === "non_fast_forward" && !(await isAncestor(repo.git, before, after))) {
+      reasons.push("Cannot force-push to this branch");
+    }
+  }
+  if (reasons.length > 0) throw new RuleViolation(reasons);
+}
+
+function unmetReviews(pull: Pull, { parameters }: Extract<Rule, { type: "pull_request" }>): string[] {
+  const verdicts = pull.reviews.filter((it) => it.isBinding && ["APPROVED", "CHANGES_REQUESTED"].includes(it.state));
+  const latest = [...new Map(verdicts.map((review) => [review.author, review])).values()];
+  if (latest.some((review) => review.state === "CHANGES_REQUESTED")) {
+    return ["Changes were requested by a reviewer with write access."];
+  }
+  const current = latest.filter((review) => review.sha === pull.headSha);
+  const needed = parameters.required_approving_review_count;
+  if ((parameters.dismiss_stale_reviews_on_push ? current : latest).length < needed) {
+    return [`At least ${needed} approving review is required by reviewers with write access.`];
+  }
+  return parameters.require_last_push_approval && current.length === 0 ? ["New changes require approval."] : [];
+}
+
+export const BEHIND = "The head branch is not up to date with the base branch.";
+
+/** Why rulesets forbid merging `pull` onto `baseTip`. With no attempt, no bypass applies. */
+export async function mergeBlockers(
+  repo: Repository,
+  pull: Pull,
+  baseTip: string,
+  attempt?: { actor: Actor; method: string },
+): Promise<string[]> {
+  const reasons: string[] = [];
+  for (const rule of bindingRules(repo, `refs/heads/${pull.base}`, attempt?.actor, true)) {
+    if (rule.type === "update") reasons.push("Cannot update this protected ref.");
+    if (rule.type === "pull_request") {
+      reasons.push(...unmetReviews(pull, rule));
+      if (attempt && rule.parameters.allowed_merge_methods?.includes(attempt.method) === false) {
+        reasons.push(`The merge method ${attempt.method} is not allowed.`);
+      }
+    }
+    if (rule.type === "required_status_checks") {
+      const isStrict = rule.parameters.strict_required_status_checks_policy;
+      if (isStrict && !(await isAncestor(repo.git, baseTip, pull.headSha))) reasons.push(BEHIND);
+      reasons.push(...unmetChecks(repo, rule, pull.headSha));
+    }
+  }
+  return reasons;
+}

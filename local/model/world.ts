@@ -1,0 +1,105 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import type { GitHubEvent } from "./events.ts";
+import type { Account, Actor, Integration, Permissions, Repository, Role } from "./records.ts";
+import { Refusal } from "./refusal.ts";
+
+export const ACTIONS_APP_ID = 15368;
+
+export interface AppSettings {
+  slug: string;
+  permissions: Permissions;
+  events: string[];
+}
+
+/** Who is changing which repository. Every change to the model takes one. */
+export interface Act {
+  world: World;
+  repo: Repository;
+  actor: Actor;
+}
+
+/** Everything the stand-in knows. */
+export class World extends EventEmitter<{ event: [GitHubEvent] }> {
+  readonly url: string;
+  readonly dir: string;
+  readonly now: () => number;
+  readonly createdAt: number;
+  /** By lower-case login. */
+  readonly accounts = new Map<string, Account>();
+  /** By lower-case full name. */
+  readonly repositories = new Map<string, Repository>();
+  readonly tokens = new Map<string, Actor>();
+  readonly app: Integration;
+  readonly actions: Integration;
+  readonly installationId: number;
+  // Far from 1, so that an id used as a number finds nothing.
+  #lastId = 1_000_000;
+
+  constructor(settings: { url: string; dir: string; now: () => number; app: AppSettings }) {
+    super();
+    const { slug, permissions, events } = settings.app;
+    this.url = settings.url;
+    this.dir = settings.dir;
+    this.now = settings.now;
+    this.createdAt = this.now();
+    this.app = { ...this.#integration(slug), permissions: { metadata: "read", ...permissions }, events };
+    this.actions = { ...this.#integration("github-actions"), id: ACTIONS_APP_ID };
+    this.installationId = this.nextId();
+  }
+
+  nextId(): number {
+    return ++this.#lastId;
+  }
+
+  /** The account with this login, made on first use. */
+  account(login: string, type: Account["type"]): Account {
+    const account = this.accounts.get(login.toLowerCase()) ?? { id: this.nextId(), login, type, role: "none" };
+    this.accounts.set(login.toLowerCase(), account);
+    return account;
+  }
+
+  /** The account on which the App is installed. */
+  get organization(): Account {
+    return this.repositories.values().next().value?.owner ?? this.account("acme", "Organization");
+  }
+
+  repository(owner: string, name: string): Repository | undefined {
+    return this.repositories.get(`${owner}/${name}`.toLowerCase());
+  }
+
+  /** Gives a token. For a known login this also changes the role. A bot stands for some other App. */
+  addUser(login: string, role: Role, type: "User" | "Bot"): string {
+    const integration = type === "Bot" ? this.#integration(login.replace(/\[bot]$/, "")) : undefined;
+    const account = integration?.bot ?? this.account(login, type);
+    account.role = role;
+    return this.issueToken({ kind: "user", account, integration });
+  }
+
+  issueToken(actor: Actor): string {
+    const random = (bytes: number): string => randomBytes(bytes).toString("hex");
+    const token =
+      actor.kind === "user"
+        ? `ghp_${random(18)}`
+        : `ghs_${actor.integration?.id}_${random(18)}.${random(64)}.${random(32)}`;
+    this.tokens.set(token, actor);
+    return token;
+  }
+
+  /** The token stays known, so that calls made with it are still counted. */
+  revoke(token: string): void {
+    const grant = this.tokens.get(token)?.grant;
+    if (grant) grant.expiresAt = -Infinity;
+  }
+
+  holderOf(token: string): Actor {
+    const actor = this.tokens.get(token);
+    if (!actor || (actor.grant && actor.grant.expiresAt <= this.now())) throw new Refusal(401, "Bad credentials");
+    return actor;
+  }
+
+  #integration(slug: string): Integration {
+    const bot = this.account(`${slug}[bot]`, "Bot");
+    return { id: bot.id - 900_000, slug, bot, permissions: {}, events: [] };
+  }
+}

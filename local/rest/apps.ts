@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { tokenOf } from "../http/authenticate.ts";
+import { type Call, Reply, type Routes } from "../http/call.ts";
+import { appJson, installationJson, profileJson, timestamp, userJson } from "../json/accounts.ts";
+import { repositoryJson } from "../json/repositories.ts";
+import { allows, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
+import type { Grant, Permissions, Role } from "../model/records.ts";
+import { found, Refusal } from "../model/refusal.ts";
+import type { World } from "../model/world.ts";
+
+const TOKEN_LIFE_MS = 3_600_000;
+
+const TokenRequest = z.object({
+  repositories: z.array(z.string()).optional(),
+  repository_ids: z.array(z.int()).optional(),
+  permissions: z.record(z.string(), z.enum(["read", "write"])).optional(),
+});
+
+function asApp({ caller, world }: Call): World {
+  if (caller.kind !== "app") throw new Refusal(401, "A JSON web token could not be decoded");
+  return world;
+}
+
+function asInstallation(call: Call): Grant {
+  const { grant } = call.actor;
+  if (!grant) throw new Refusal(403, "You must authenticate with an installation access token.");
+  return grant;
+}
+
+function ownInstallation(call: Call): World {
+  const world = asApp(call);
+  return found(call.number("id") === world.installationId ? world : undefined);
+}
+
+function createToken(call: Call): Reply {
+  const world = ownInstallation(call);
+  const { app } = world;
+  const { repositories: names = [], repository_ids: ids = [], permissions: asked } = call.body(TokenRequest);
+  const permissions: Permissions = { metadata: "read", ...(asked ?? app.permissions) };
+  if (!Object.entries(permissions).every(([scope, level]) => allows(app.permissions, scope, level))) {
+    throw new Refusal(422, "The permissions requested are not granted to this installation.");
+  }
+  const all = [...world.repositories.values()];
+  const chosen = [...names, ...ids].map((key) => {
+    const repo = all.find((it) => it.id === key || it.name === key);
+    if (repo) return repo;
+    throw new Refusal(
+      422,
+      "There is at least one repository that does not exist or is not accessible to the parent installation.",
+    );
+  });
+  const isNarrowed = chosen.length > 0;
+  const expiresAt = world.now() + TOKEN_LIFE_MS;
+  const grant = { permissions, repositoryIds: isNarrowed ? chosen.map((repo) => repo.id) : undefined, expiresAt };
+  return new Reply(201, {
+    token: world.issueToken({ kind: "installation", account: app.bot, integration: app, grant }),
+    expires_at: timestamp(expiresAt),
+    permissions,
+    repository_selection: isNarrowed ? "selected" : "all",
+    repositories: isNarrowed ? chosen.map((repo) => repositoryJson({ world, repo })) : undefined,
+  });
+}
+
+function roleFlags(role: Role): Record<string, boolean> {
+  const flags = { admin: "admin", maintain: "maintain", push: "write", triage: "triage", pull: "read" } as const;
+  return Object.fromEntries(Object.entries(flags).map(([flag, least]) => [flag, isAtLeast(role, least)]));
+}
+
+function permissionOf(call: Call): object {
+  const { world, repo, actor } = call;
+  if (!has(actor, repo, "metadata", "read", "write")) {
+    throw new Refusal(403, "Must have push access to view collaborator permission.");
+  }
+  const login = call.param("login");
+  const account = found(world.accounts.get(login.toLowerCase()), `${login} is not a user`);
+  const role = account.type === "User" ? roleIn(repo, account) : "none";
+  const role_name = role === "none" ? "" : role;
+  const permission = (["admin", "write", "read"] as const).find((least) => isAtLeast(role, least)) ?? "none";
+  return { permission, role_name, user: { ...userJson(world, account), role_name, permissions: roleFlags(role) } };
+}
+
+export const appRoutes: Routes = {
+  "GET /app": (call) => ({ ...appJson(asApp(call), call.world.app), installations_count: 1 }),
+  "GET /app/installations": (call) => call.page([asApp(call)], installationJson),
+  "GET /app/installations/:id": (call) => installationJson(ownInstallation(call)),
+  "POST /app/installations/:id/access_tokens": createToken,
+  "GET REPO/installation": (call) => {
+    found(asApp(call).repository(call.param("owner"), call.param("repo")));
+    return installationJson(call.world);
+  },
+  "GET /installation/repositories": (call) => {
+    const { world } = call;
+    const { repositoryIds: ids } = asInstallation(call);
+    const repos = [...world.repositories.values()].filter((repo) => ids?.includes(repo.id) ?? true);
+    const more = { repository_selection: ids ? "selected" : "all" };
+    return call.countedPage("repositories", repos, (repo) => repositoryJson({ world, repo }), more);
+  },
+  "DELETE /installation/token": (call) => {
+    asInstallation(call);
+    call.world.revoke(tokenOf(call.request) ?? "");
+    return new Reply(204);
+  },
+  "GET /user": ({ world, actor }) => {
+    if (actor.grant) throw forbidden(actor);
+    return profileJson(world, actor.account);
+  },
+  "GET /users/:login": (call) =>
+    profileJson(call.world, found(call.world.accounts.get(call.param("login").toLowerCase()))),
+  "GET REPO": (call) => {
+    const { caller, repo } = call;
+    const permissions = caller.kind === "user" ? roleFlags(roleIn(repo, caller.account)) : undefined;
+    return { ...repositoryJson(call), permissions, network_count: 0, subscribers_count: 0 };
+  },
+  "GET REPO/collaborators/:login/permission": permissionOf,
+};

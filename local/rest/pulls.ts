@@ -1,0 +1,157 @@
+import { z } from "zod";
+import type { Diff } from "../git/diff.ts";
+import { commitsBetween } from "../git/history.ts";
+import { type Call, Reply, type Routes } from "../http/call.ts";
+import { fileDiffJson } from "../json/git.ts";
+import { pullJson, pullSummaryJson, reviewCommentJson, reviewJson } from "../json/pulls.ts";
+import { isActor } from "../model/access.ts";
+import { requireCommit } from "../model/commits.ts";
+import { isPullRequest } from "../model/issues.ts";
+import { mergeability, mergePull, NOT_COMPUTED } from "../model/merges.ts";
+import { createPull, diffSinceFork, updatePull } from "../model/pulls.ts";
+import type { PullRequest, Review } from "../model/records.ts";
+import { found, Refusal } from "../model/refusal.ts";
+import { createReview, submitReview } from "../model/reviews.ts";
+import { commitBySha, diffReply } from "./commits.ts";
+import { hasWantedState, inWantedOrder, issueOf, writeTo } from "./issues.ts";
+
+const MAX_FILES = 3000;
+const MAX_COMMITS = 250;
+
+const NewPull = z.object({
+  title: z.string(),
+  head: z.string(),
+  base: z.string(),
+  body: z.string().nullish(),
+  draft: z.boolean().optional(),
+});
+const PullChange = NewPull.pick({ title: true, base: true, body: true })
+  .extend({ state: z.enum(["open", "closed"]) })
+  .partial();
+const Merge = z.object({
+  merge_method: z.enum(["merge", "squash", "rebase"]).default("merge"),
+  sha: z.string().optional(),
+  commit_title: z.string().optional(),
+  commit_message: z.string().optional(),
+});
+const Side = z.enum(["LEFT", "RIGHT"]).optional();
+const Verdict = z.object({ event: z.enum(["APPROVE", "REQUEST_CHANGES", "COMMENT"]), body: z.string().optional() });
+const LineComment = z.object({
+  path: z.string(),
+  body: z.string().min(1),
+  position: z.int().optional(),
+  line: z.int().optional(),
+  side: Side,
+  start_line: z.int().optional(),
+  start_side: Side,
+});
+const NewReview = Verdict.extend({ commit_id: z.string(), comments: z.array(LineComment) }).partial();
+
+function pullOf(call: Call): PullRequest {
+  const issue = issueOf(call);
+  return found(isPullRequest(issue) ? issue : undefined);
+}
+
+function changesOf(call: Call): Promise<Diff> {
+  const { pull } = pullOf(call);
+  return diffSinceFork(call.repo, pull.baseSha, pull.headSha);
+}
+
+/** A pending review is seen only by its author. */
+function reviewsOf(call: Call): Review[] {
+  const viewer = isActor(call.caller) ? call.caller.account : undefined;
+  return pullOf(call).pull.reviews.filter((review) => review.state !== "PENDING" || review.author === viewer);
+}
+
+function reviewOf(call: Call): Review {
+  return found(reviewsOf(call).find((review) => review.id === call.number("id")));
+}
+
+function listReviewComments(call: Call, reviews: Review[]): Promise<Reply> {
+  const comments = reviews.flatMap((review) => review.comments.map((comment) => ({ review, comment })));
+  return call.page(comments, ({ review, comment }) => reviewCommentJson(call, pullOf(call), review, comment));
+}
+
+function listPulls(call: Call): Promise<Reply> {
+  const place = call.read("pull_requests");
+  // GitHub ignores a head filter that does not name the owner.
+  const isAnyHead = !call.query("head")?.includes(":");
+  const pulls = place.repo.issues
+    .filter(isPullRequest)
+    .filter((issue) => hasWantedState(call, issue) && call.wants("base", issue.pull.base))
+    .filter(({ pull }) => isAnyHead || call.wants("head", `${place.repo.owner.login}:${pull.head}`));
+  const sorted = inWantedOrder(call, pulls, call.wants("sort", "created") ? "desc" : "asc");
+  return call.page(sorted, (issue) => pullSummaryJson(place, issue));
+}
+
+export const pullRoutes: Routes = {
+  "GET REPO/pulls": listPulls,
+  "POST REPO/pulls": async (call) => {
+    call.read("contents");
+    const issue = await createPull(call.write("pull_requests", "read"), call.body(NewPull));
+    return new Reply(201, pullJson(call, issue, NOT_COMPUTED));
+  },
+  "GET REPO/pulls/:number{\\d+}": async (call) => {
+    if (call.accepts("diff")) return diffReply(await changesOf(call));
+    return pullJson(call, pullOf(call), await mergeability(call.repo, pullOf(call)));
+  },
+  "PATCH REPO/pulls/:number": async (call) => {
+    const issue = pullOf(call);
+    const input = call.body(PullChange);
+    const isStateOnly = Object.keys(input).every((key) => key === "state");
+    await updatePull(writeTo(call, issue, issue, isStateOnly ? "triage" : "write"), issue, input);
+    return pullJson(call, issue, NOT_COMPUTED);
+  },
+  "GET REPO/pulls/:number/files": async (call) => {
+    const { headSha } = pullOf(call).pull;
+    return call.page((await changesOf(call)).files.slice(0, MAX_FILES), (file) => fileDiffJson(call, file, headSha));
+  },
+  "GET REPO/pulls/:number/commits": async (call) => {
+    const { baseSha, headSha } = pullOf(call).pull;
+    const shas = await commitsBetween(call.repo.git, baseSha, headSha);
+    return call.page(shas.slice(0, MAX_COMMITS), (sha) => commitBySha(call, sha));
+  },
+  "GET REPO/pulls/:number/merge": (call) => {
+    found(pullOf(call).pull.merged);
+    return new Reply(204);
+  },
+  "PUT REPO/pulls/:number/merge": async (call) => {
+    const sha = await mergePull(call.write("contents"), pullOf(call), call.body(Merge));
+    return { sha, merged: true, message: "Pull Request successfully merged" };
+  },
+  "GET REPO/pulls/:number/reviews": (call) =>
+    call.page(reviewsOf(call), (review) => reviewJson(call, pullOf(call), review)),
+  "POST REPO/pulls/:number/reviews": async (call) => {
+    const review = await createReview(call.write("pull_requests", "read"), pullOf(call), call.body(NewReview));
+    return reviewJson(call, pullOf(call), review);
+  },
+  "GET REPO/pulls/:number/reviews/:id": (call) => reviewJson(call, pullOf(call), reviewOf(call)),
+  "POST REPO/pulls/:number/reviews/:id/events": (call) => {
+    submitReview(call.write("pull_requests", "read"), pullOf(call), reviewOf(call), call.body(Verdict));
+    return reviewJson(call, pullOf(call), reviewOf(call));
+  },
+  "DELETE REPO/pulls/:number/reviews/:id": (call) => {
+    call.write("pull_requests", "read");
+    const [issue, review] = [pullOf(call), reviewOf(call)];
+    if (review.state !== "PENDING") throw new Refusal(422, "Can not delete a non-pending pull request review");
+    issue.pull.reviews = issue.pull.reviews.filter((other) => other !== review);
+    return reviewJson(call, issue, review);
+  },
+  "GET REPO/pulls/:number/reviews/:id/comments": (call) => listReviewComments(call, [reviewOf(call)]),
+  "GET REPO/pulls/:number/comments": (call) =>
+    listReviewComments(
+      call,
+      reviewsOf(call).filter((review) => review.state !== "PENDING"),
+    ),
+  "GET REPO/commits/:ref{.+}/pulls": async (call) => {
+    const { repo } = call.read("pull_requests");
+    const { sha } = await requireCommit(repo, call.param("ref"));
+    const holders: PullRequest[] = [];
+    for (const issue of repo.issues.filter(isPullRequest)) {
+      const { baseSha, headSha, merged } = issue.pull;
+      if (issue.closed && !merged) continue;
+      if (merged?.sha === sha || (await commitsBetween(repo.git, baseSha, headSha)).includes(sha)) holders.push(issue);
+    }
+    return call.page(holders, (issue) => pullSummaryJson(call, issue));
+  },
+};

@@ -1,0 +1,28 @@
+import type { Routes } from "../http/call.ts";
+import type { Runner } from "../runner/runner.ts";
+import { actionRoutes } from "./actions.ts";
+import { appRoutes } from "./apps.ts";
+import { checkRoutes } from "./checks.ts";
+import { commentRoutes } from "./comments.ts";
+import { commitRoutes } from "./commits.ts";
+import { contentRoutes } from "./contents.ts";
+import { gitDataRoutes } from "./git-data.ts";
+import { issueRoutes } from "./issues.ts";
+import { pullRoutes } from "./pulls.ts";
+import { rulesetRoutes } from "./rulesets.ts";
+
+export function restRoutes(runner: Runner): Routes {
+  return {
+    ...appRoutes,
+    ...commentRoutes,
+    ...issueRoutes,
+    ...gitDataRoutes,
+    ...contentRoutes,
+    ...checkRoutes,
+    ...pullRoutes,
+    // After checks and pulls, because a ref may hold slashes and commits/REF would match their paths too.
+    ...commitRoutes,
+    ...rulesetRoutes,
+    ...actionRoutes(runner),
+  };
+}

@@ -1,0 +1,219 @@
+import { addAbortListener, EventEmitter } from "node:events";
+import type { WorkflowJob } from "@actions/workflow-parser/model/workflow-template";
+import PQueue from "p-queue";
+import { readCommit } from "../git/commits.ts";
+import { qualifyRef } from "../model/commits.ts";
+import type { Conclusion, Job, Run, Workflow } from "../model/records.ts";
+import { isBranchOrTag } from "../model/refs.ts";
+import { found, Refusal } from "../model/refusal.ts";
+import type { Act, World } from "../model/world.ts";
+import { runContexts } from "./contexts.ts";
+import { evaluate, field, holds, type Scope, text } from "./expressions.ts";
+import { JobLog } from "./job-log.ts";
+import { complete, JobRun } from "./job.ts";
+import type { Oidc } from "./oidc.ts";
+import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
+
+const MAX_JOBS = 20;
+const MAX_ATTEMPTS = 51;
+const MAX_PENDING = 100;
+
+/** One attempt of a run, from dispatch to completion. */
+interface Attempt {
+  run: Run;
+  definition: Definition;
+  group?: string;
+  cancel: AbortController;
+  /** Its reason is the conclusion to report. */
+  kill: AbortController;
+  /** Aborts with either of the two above. */
+  stop: AbortSignal;
+  done: PromiseWithResolvers<void>;
+}
+
+function worstOf(jobs: Job[], order: Conclusion[]): Conclusion {
+  return order.find((conclusion) => jobs.some((job) => job.conclusion === conclusion)) ?? "success";
+}
+
+/** GitHub Actions: turns dispatches into runs, and runs their jobs on this machine. */
+export class Runner extends EventEmitter<{ log: [Job, string] }> {
+  readonly jobs: Job[] = [];
+  readonly slots = new PQueue({ concurrency: MAX_JOBS });
+  readonly #world: World;
+  readonly #oidc: Oidc;
+  readonly #runnerEnv: Record<string, string>;
+  readonly #attempts = new Map<number, Attempt>();
+
+  constructor(world: World, oidc: Oidc, runnerEnv: Record<string, string>) {
+    super();
+    this.#world = world;
+    this.#oidc = oidc;
+    this.#runnerEnv = runnerEnv;
+  }
+
+  /** Held jobs do not count. */
+  get isBusy(): boolean {
+    return this.slots.isPaused ? this.slots.pending > 0 : this.#attempts.size > 0;
+  }
+
+  async dispatch({ world, repo, actor }: Act, workflow: Workflow, refName: string, given: Run["inputs"]): Promise<Run> {
+    const ref = qualifyRef(repo, refName);
+    if (!ref || !isBranchOrTag(ref)) throw new Refusal(422, `No ref found for: ${refName}`);
+    const commit = await readCommit(repo.git, found(repo.git.refs.get(ref)));
+    const definition = await readDefinition(repo, commit, workflow.path);
+    const inputs = dispatchInputs(definition, given);
+    const facts = { repo, workflow, ref, commit, inputs, actor, title: workflow.name, createdAt: world.now() };
+    const run: Run = {
+      ...facts,
+      id: world.nextId(),
+      number: ++workflow.runCount,
+      attempt: 1,
+      status: "queued",
+      conclusion: null,
+      jobs: [],
+    };
+    run.title = text(field(definition.root, "run-name"), { contexts: runContexts(world, run) }).trim() || run.title;
+    this.#begin(run, definition);
+    return run;
+  }
+
+  async rerun(run: Run): Promise<void> {
+    const definition = await readDefinition(run.repo, run.commit, run.workflow.path);
+    if (run.status !== "completed") throw new Refusal(403, "This workflow is already running");
+    if (run.attempt >= MAX_ATTEMPTS) throw new Refusal(403, "This workflow run cannot be retried any more");
+    Object.assign(run, {
+      attempt: run.attempt + 1,
+      status: "queued",
+      conclusion: null,
+      startedAt: undefined,
+      completedAt: undefined,
+    });
+    this.#begin(run, definition);
+  }
+
+  cancel(run: Run): void {
+    const attempt = this.#attempts.get(run.id);
+    if (!attempt) throw new Refusal(409, "Cannot cancel a workflow run that is completed.");
+    attempt.cancel.abort();
+  }
+
+  /** Ends a run at once, queued or running, with this conclusion. */
+  async kill(runId: number, conclusion: Conclusion): Promise<void> {
+    const attempt = this.#attempts.get(runId);
+    attempt?.kill.abort(conclusion);
+    await attempt?.done.promise;
+  }
+
+  async close(): Promise<void> {
+    this.slots.pause();
+    await Promise.all([...this.#attempts.keys()].map((runId) => this.kill(runId, "cancelled")));
+  }
+
+  #announce(run: Run, action: "requested" | "in_progress" | "completed"): void {
+    this.#world.emit("event", { name: "workflow_run", action, repo: run.repo, sender: run.actor.account, run });
+  }
+
+  #begin(run: Run, definition: Definition): void {
+    const [cancel, kill] = [new AbortController(), new AbortController()];
+    const stop = AbortSignal.any([cancel.signal, kill.signal]);
+    const attempt: Attempt = { run, definition, cancel, kill, stop, done: Promise.withResolvers() };
+    const turn = this.#joinGroup(attempt);
+    run.repo.runs.set(run.id, run);
+    this.#attempts.set(run.id, attempt);
+
+    const specs = definition.template?.jobs ?? [];
+    const results = new Map(specs.map((spec) => [spec.id.value, Promise.withResolvers<Job>()]));
+    const jobs = specs.map(async (spec) => {
+      const job = this.#newJob(run, spec);
+      await turn;
+      const needs = await Promise.all((spec.needs ?? []).flatMap((need) => results.get(need.value)?.promise ?? []));
+      await this.#runJob(attempt, job, spec, needs);
+      results.get(job.key)?.resolve(job);
+      return job;
+    });
+    if (run.attempt === 1) this.#announce(run, "requested");
+    void Promise.all(jobs).then((ended) => {
+      const isSkipped = ended.every((job) => job.conclusion === "skipped");
+      complete(run, isSkipped ? "skipped" : worstOf(ended, ["cancelled", "failure"]), this.#world.now());
+      this.#attempts.delete(run.id);
+      attempt.done.resolve();
+      this.#announce(run, "completed");
+    });
+  }
+
+  /** Resolves when it is this run's turn. A group keeps one run waiting, so a newer one cancels the older. */
+  #joinGroup(attempt: Attempt): Promise<unknown> {
+    const { run, definition, stop } = attempt;
+    const declared = evaluate(field(definition.root, "concurrency"), { contexts: runContexts(this.#world, run) });
+    if (!declared) return Promise.resolve();
+    const settings = (typeof declared === "object" ? declared : { group: declared }) as Record<string, unknown>;
+    attempt.group = `${run.repo.id} ${String(settings.group).toLowerCase()}`;
+    const ahead = [...this.#attempts.values()].filter((other) => other.group === attempt.group);
+    if (settings.queue !== "max") {
+      for (const other of ahead.slice(settings["cancel-in-progress"] === true ? 0 : 1)) other.cancel.abort();
+    } else if (ahead.length > MAX_PENDING) attempt.cancel.abort();
+    const stopped = new Promise((resolve) => addAbortListener(stop, resolve));
+    return Promise.race([stopped, Promise.all(ahead.map((other) => other.done.promise))]);
+  }
+
+  #newJob(run: Run, spec: WorkflowJob): Job {
+    const key = spec.id.value;
+    const identity = {
+      id: this.#world.nextId(),
+      key,
+      name: key,
+      run,
+      attempt: run.attempt,
+      queuedAt: this.#world.now(),
+    };
+    const job: Job = {
+      ...identity,
+      status: "queued",
+      conclusion: null,
+      steps: [],
+      log: [],
+      commands: [],
+      outputs: {},
+      summary: "",
+    };
+    run.jobs.push(job);
+    this.jobs.push(job);
+    return job;
+  }
+
+  async #runJob(attempt: Attempt, job: Job, spec: WorkflowJob, before: Job[]): Promise<void> {
+    const { run, definition, cancel, kill, stop } = attempt;
+    const world = this.#world;
+    const log = new JobLog(job, world.now, (line) => this.emit("log", job, line));
+    const needs = Object.fromEntries(
+      before.map(({ key, conclusion, outputs }) => [key, { result: conclusion, outputs }]),
+    );
+    const scope: Scope = {
+      contexts: { ...runContexts(world, run), needs, matrix: null, strategy: null },
+      status: worstOf(before, ["cancelled", "failure", "skipped"]),
+    };
+    const order = { world, oidc: this.#oidc, job, log, root: definition.root, spec, needs, runnerEnv: this.#runnerEnv };
+    const end = (conclusion: Conclusion): void =>
+      complete(job, kill.signal.aborted ? (kill.signal.reason as Conclusion) : conclusion, world.now());
+    // Only a job that has not started may leave the queue; one that has must clean up first.
+    const waiting = new AbortController();
+    addAbortListener(stop, () => job.status === "queued" && waiting.abort());
+    const start = async (): Promise<void> => {
+      stop.throwIfAborted();
+      Object.assign(job, { status: "in_progress", startedAt: world.now() });
+      if (run.status === "queued") {
+        Object.assign(run, { status: "in_progress", startedAt: world.now() });
+        this.#announce(run, "in_progress");
+      }
+      end(await new JobRun({ ...order, cancel: cancel.signal, kill: kill.signal }).run());
+    };
+    try {
+      job.name = text(spec.name, scope) || job.key;
+      if (holds(spec.if.expression, scope)) await this.slots.add(start, { signal: waiting.signal });
+      else end("skipped");
+    } catch (error) {
+      if (!stop.aborted) log.write(`##[error]${(error as Error).message}`);
+      end(stop.aborted ? "cancelled" : "failure");
+    }
+  }
+}
