@@ -9,6 +9,8 @@ import { Call, type Handler, Reply, type Routes } from "./call.ts";
 import type { ApiRequest, Exchange } from "./exchange.ts";
 import { RequestFaults } from "./request-faults.ts";
 
+// Room for the largest blob, 100 MB, in base64.
+const MAX_BODY_BYTES = 150 << 20;
 const UNPARSED = Symbol("unparsed");
 
 async function payloadOf(request: Request): Promise<unknown> {
@@ -20,7 +22,7 @@ async function payloadOf(request: Request): Promise<unknown> {
   }
 }
 
-export function refusalReply(error: unknown): Reply {
+function refusalReply(error: unknown): Reply {
   const { status, message, errors } =
     error instanceof Refusal ? error : new Refusal(500, `The GitHub stand-in failed: ${String(error)}`);
   return new Reply(status, {
@@ -59,6 +61,9 @@ export class Api {
   async #serve(context: Context, handler: Handler): Promise<Response> {
     const { latencyMs, observe } = this.#options;
     const { raw } = context.req;
+    if (Number(raw.headers.get("content-length")) > MAX_BODY_BYTES) {
+      return Response.json({ message: "The request is larger than 150 MB." }, { status: 413 });
+    }
     const { pathname: path, searchParams } = new URL(raw.url);
     const token = tokenOf(raw);
     const payload = await payloadOf(raw);

@@ -15,7 +15,7 @@ export interface RequestFailure {
   times?: number;
 }
 
-export type RequestHook = (request: ApiRequest) => void | Promise<void>;
+export type RequestHook = (request: ApiRequest) => unknown;
 
 /** Faults for the calls of Apps and jobs. People's calls are spared, so that a test can still act. */
 export class RequestFaults {

@@ -101,7 +101,7 @@ export function installationJson(world: World): Json {
   const { app, installationId: id, organization } = world;
   return {
     id,
-    account: userJson(world, organization),
+    account: { ...profileJson(world, organization), name: organization.login, slug: organization.login },
     app_id: app.id,
     app_slug: app.slug,
     target_id: organization.id,

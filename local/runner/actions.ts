@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { NoOperationTraceWriter } from "@actions/workflow-parser";
 import { parseAction } from "@actions/workflow-parser/actions/action-parser";
-import { entries, field, type Scope, text } from "./expressions.ts";
+import { entries, field, type Scope, text, written } from "./expressions.ts";
 
 export interface NodeAction {
   main: string;
@@ -21,7 +21,7 @@ export async function loadAction(dir: string, given: Record<string, string>, sco
   const errors = context.errors.getErrors().map((error) => error.message);
   if (errors.length > 0) throw new Error(`Failed to load ${join(dir, name)}: ${errors.join(", ")}`);
 
-  const runs = (key: string): string => field(root, "runs", key)?.toString() ?? "";
+  const runs = (key: string): string => written(field(root, "runs", key));
   if (runs("using") !== "node24") throw new Error(`This runner runs only node24 actions, not '${runs("using")}'.`);
   const variable = (input: string): string => `INPUT_${input.replaceAll(" ", "_").toUpperCase()}`;
   const defaults = Object.fromEntries(

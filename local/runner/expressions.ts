@@ -1,6 +1,14 @@
 import { data, Evaluator, Lexer, Parser } from "@actions/expressions";
 import { truthy } from "@actions/expressions/result";
-import { isBasicExpression, isBoolean, isMapping, isNumber, isSequence, isString } from "@actions/workflow-parser";
+import {
+  isBasicExpression,
+  isBoolean,
+  isMapping,
+  isNumber,
+  isScalar,
+  isSequence,
+  isString,
+} from "@actions/workflow-parser";
 import type { TemplateToken } from "@actions/workflow-parser/templates/tokens/template-token";
 
 export type Token = TemplateToken | undefined;
@@ -30,6 +38,11 @@ export function holds(condition: string, scope: Scope): boolean {
 /** The token at this path of keys. */
 export function field(token: Token, ...keys: string[]): Token {
   return keys.reduce((parent, key) => (parent && isMapping(parent) ? parent.find(key) : undefined), token);
+}
+
+/** A scalar as it was written, with its expressions left unevaluated. */
+export function written(token: Token): string {
+  return token && isScalar(token) ? token.toString() : "";
 }
 
 export function entries(token: Token): [string, TemplateToken][] {

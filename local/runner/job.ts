@@ -7,7 +7,7 @@ import type { World } from "../model/world.ts";
 import { loadAction } from "./actions.ts";
 import { checkout } from "./checkout.ts";
 import { jobPermissions, runContexts } from "./contexts.ts";
-import { evaluate, field, holds, items, type Scope, text, textMap, type Token } from "./expressions.ts";
+import { evaluate, field, holds, items, type Scope, text, textMap, type Token, written } from "./expressions.ts";
 import type { JobLog, StepEffects } from "./job-log.ts";
 import { Machine } from "./machine.ts";
 import type { Oidc } from "./oidc.ts";
@@ -57,7 +57,7 @@ export class JobRun {
   readonly #definition: Token;
   readonly #machine: Machine;
   readonly #token: string;
-  /** Actions get these, and `run:` steps only the OIDC pair. */
+  /** As on GitHub, it doubles as the token for OIDC requests. */
   readonly #runtimeToken = randomBytes(32).toString("hex");
   readonly #oidcEnv: Record<string, string> = {};
   readonly #steps: Record<string, object> = {};
@@ -132,17 +132,19 @@ export class JobRun {
     const missing = NOT_MODELLED.find((key) => field(this.#definition, key));
     if (missing || spec.type !== "job") throw new Error(`This runner does not model '${missing}' in a job.`);
     for (const level of [root, this.#definition]) this.#env = this.#scope(level).contexts.env;
-    this.#cancel = AbortSignal.any([cancel, timeLimit(this.#definition, this.#scope())]);
+    const limit = timeLimit(this.#definition, this.#scope());
+    this.#cancel = AbortSignal.any([cancel, limit]);
     await this.#machine.start();
 
     for (const [index, token] of items(field(this.#definition, "steps")).entries()) {
       const { id, if: condition } = spec.steps[index] ?? {};
-      const source = (field(token, "uses") ?? field(token, "run"))?.toString().split("\n")[0];
+      const source = written(field(token, "uses") ?? field(token, "run")).split("\n")[0];
       const name = text(field(token, "name"), this.#scope()) || `Run ${source}`;
       const perform: StepPlan["perform"] = (interrupt, effects) =>
         field(token, "uses") ? this.#use(token, name, interrupt, effects) : this.#script(token, interrupt, effects);
       await this.#step({ id, name, condition: condition?.expression ?? "success()", token, perform });
     }
+    if (limit.aborted) log.write("##[error]The job has exceeded its maximum execution time.");
     for (const post of this.#posts) await this.#step(post);
     const outputs = Object.entries(textMap(field(this.#definition, "outputs"), this.#scope()));
     job.outputs = Object.fromEntries(outputs.filter(([, value]) => log.mask(value) === value));

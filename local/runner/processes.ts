@@ -30,7 +30,8 @@ function send(id: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 async function descendantsOf(pid: number): Promise<number[]> {
-  const { stdout = "" } = await execa("ps", ["-A", "-o", "pid=", "-o", "ppid="], { reject: false });
+  // Where there is no ps, the process group is all that can be found.
+  const { stdout } = await execa("ps", ["-A", "-o", "pid=", "-o", "ppid="]).catch(() => ({ stdout: "" }));
   const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   const children = Map.groupBy(rows, ([, parent]) => parent);
   const below = (parent: number): number[] =>

@@ -11,7 +11,7 @@ import { defaultCommit, WORKFLOWS_FOLDER } from "../model/commits.ts";
 import type { Repository, Run, Workflow } from "../model/records.ts";
 import { Refusal } from "../model/refusal.ts";
 import type { World } from "../model/world.ts";
-import { field, type Token } from "./expressions.ts";
+import { field, type Token, written } from "./expressions.ts";
 
 const MAX_INPUTS = 25;
 const MAX_INPUT_LENGTH = 65_535;
@@ -43,7 +43,7 @@ export async function currentWorkflows(world: World, repo: Repository): Promise<
   const paths = files.filter((file) => /\.ya?ml$/.test(file.path)).map((file) => `${WORKFLOWS_FOLDER}/${file.path}`);
   return Promise.all(
     paths.map(async (path) => {
-      const name = field((await readDefinition(repo, commit, path)).root, "name")?.toString() ?? path;
+      const name = written(field((await readDefinition(repo, commit, path)).root, "name")) || path;
       const workflow = repo.workflows.get(path) ?? {
         id: world.nextId(),
         path,

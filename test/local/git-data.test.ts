@@ -62,12 +62,12 @@ test("a commit that names its author, or comes from a person, is not verified", 
 });
 
 test.for([
-  [{ path: "../x", content: "" }, /malformed path/],
-  [{ path: "a/.git/config", content: "" }, /malformed path/],
-  [{ path: "missing", sha: null }, /BadObjectState/],
-  [{ path: "x", sha: "2".repeat(40) }, /not a valid blob/],
-  [{ path: "x" }, /either tree.sha or tree.content/],
-])("the tree entry %j is refused", async ([entry, reason]) => {
+  { entry: { path: "../x", content: "" }, reason: /malformed path/ },
+  { entry: { path: "a/.git/config", content: "" }, reason: /malformed path/ },
+  { entry: { path: "missing", sha: null }, reason: /BadObjectState/ },
+  { entry: { path: "x", sha: "2".repeat(40) }, reason: /not a valid blob/ },
+  { entry: { path: "x" }, reason: /either tree.sha or tree.content/ },
+])("the tree entry $entry is refused", async ({ entry, reason }) => {
   const { app, tip } = await standIn();
   const said = await refusal(
     app.git.createTree({ ...at, base_tree: await tip(), tree: [{ mode: "100644", ...entry }] }),
