@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
+import PQueue from "p-queue";
 import { type Options, Probot, ProbotOctokit } from "probot";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
@@ -32,8 +33,7 @@ export interface RunningHub {
   url: string;
   webhookUrl: string;
   port: number;
-  /** Resolves when the first sweep has been tried. */
-  swept: Promise<void>;
+  /** One more sweep, after any that is under way. */
   sweep(): Promise<void>;
   /** Whether a pass or a write is under way or owed. */
   isBusy(): boolean;
@@ -70,15 +70,17 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const answer = getRequestListener(fetch, { overrideGlobalObjects: false });
   server.on("request", (request, response) => void answer(request, response));
 
+  const sweeps = new PQueue({ concurrency: 1 });
   const sweep = (): Promise<void> =>
-    installations.sweep().catch((error: unknown) => {
-      if (!signal.aborted)
-        probot.log.error(
-          `Could not list the App's installations: ${String(error)}. Check APP_ID, PRIVATE_KEY and the network.`,
-        );
-    });
-  const swept = sweep();
-  void swept.then(async () => {
+    sweeps
+      .add(() => installations.sweep())
+      .catch((error: unknown) => {
+        if (!signal.aborted)
+          probot.log.error(
+            `Could not list the App's installations: ${String(error)}. Check APP_ID, PRIVATE_KEY and the network.`,
+          );
+      });
+  void sweep().then(async () => {
     while (await sleep(timing.sweep, true, { signal }).catch(() => false)) await sweep();
   });
 
@@ -86,10 +88,10 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     url,
     webhookUrl: url + WEBHOOK_PATH,
     port,
-    swept,
     sweep,
     isBusy: () => installations.isBusy,
     close: async () => {
+      if (signal.aborted) return;
       stopping.abort();
       server.close().closeAllConnections();
       await once(server, "close");

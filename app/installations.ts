@@ -1,6 +1,6 @@
 // The repositories that the App is installed on.
 import { Refusal } from "../core/messages.ts";
-import { unless } from "./github/errors.ts";
+import { loggable, unless } from "./github/errors.ts";
 import { webUrl } from "./github/hosts.ts";
 import { type App, Installation } from "./github/installation.ts";
 import type { Services } from "./repository.ts";
@@ -115,6 +115,6 @@ export class Installations {
 
   async #guarded(work: Promise<void>): Promise<void> {
     const { log, signal } = this.#services;
-    await work.catch((error: unknown) => signal.aborted || log.warn({ err: error }, "Part of a sweep failed"));
+    await work.catch((error: unknown) => signal.aborted || log.warn(loggable(error), "Part of a sweep failed"));
   }
 }

@@ -1,7 +1,7 @@
 // Acts on a ledger's intents so that each is done once, across crashes and beside a second hub.
 import type { Intent, Ledger } from "../core/ledger.ts";
 import { type Receipt, settle } from "../core/receipts.ts";
-import { isRefusal } from "./github/errors.ts";
+import { isRefusal, loggable } from "./github/errors.ts";
 import type { Reading } from "./read/facts.ts";
 import type { Repository } from "./repository.ts";
 import type { Scene } from "./wording/status.ts";
@@ -93,7 +93,7 @@ export class Intents {
     } catch (error) {
       if (!isRefusal(error)) throw error;
       this.#repository.services.log.warn(
-        { err: error, act: intent.act.kind },
+        { ...loggable(error), act: intent.act.kind },
         "GitHub refused a write that the quest can do without",
       );
     }

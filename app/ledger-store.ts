@@ -4,7 +4,7 @@ import PQueue from "p-queue";
 import { Ledger, LEDGER_VERSION } from "../core/ledger.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
 import { explain } from "../core/schema.ts";
-import { statusOf, unless } from "./github/errors.ts";
+import { reasonOf, statusOf, unless } from "./github/errors.ts";
 import { readBlob, type Remote } from "./github/remote.ts";
 
 const BRANCH_FILES = {
@@ -22,10 +22,12 @@ interface Entry {
   replaced: (string | null)[];
 }
 
-export class UnreadableLedger extends Error {
-  readonly blob: string;
+/** Something that only a person can put right. */
+export class LedgerTrouble extends Error {
+  /** The blob that cannot be read; undefined when it is a save that GitHub refuses. */
+  readonly blob: string | undefined;
 
-  constructor(blob: string, reason: string) {
+  constructor(blob: string | undefined, reason: string) {
     super(reason);
     this.blob = blob;
   }
@@ -75,7 +77,7 @@ export class LedgerStore {
     try {
       return await this.#read(number, file.sha);
     } catch (error) {
-      if (error instanceof UnreadableLedger) return null;
+      if (error instanceof LedgerTrouble) return null;
       throw error;
     }
   }
@@ -97,7 +99,9 @@ export class LedgerStore {
       this.forget(ledger.number);
       if (statusOf(error) === 404) this.hasBranch = false;
       if (isConflict(error)) return false;
-      throw error;
+      throw [403, 409, 422].includes(statusOf(error) ?? 0)
+        ? new LedgerTrouble(undefined, reasonOf(error as Error))
+        : error;
     }
     const replaced = [...(before?.replaced.slice(-2) ?? []), before?.blob ?? null];
     this.#entries.set(ledger.number, { ledger, blob: blobId(Buffer.from(text)), unsaved: false, replaced });
@@ -110,15 +114,15 @@ export class LedgerStore {
     try {
       stored = JSON.parse(text);
     } catch {
-      throw new UnreadableLedger(blob, "It is not JSON.");
+      throw new LedgerTrouble(blob, "It is not JSON.");
     }
     const version = (stored as { version?: unknown } | null)?.version;
     if (typeof version === "number" && version > LEDGER_VERSION) {
-      throw new UnreadableLedger(blob, `A newer Questline wrote it (format ${version}), so the hub needs an upgrade.`);
+      throw new LedgerTrouble(blob, `A newer Questline wrote it (format ${version}), so the hub needs an upgrade.`);
     }
     const parsed = Ledger.safeParse(stored);
-    if (!parsed.success) throw new UnreadableLedger(blob, `${explain(parsed.error)[0]}.`);
-    if (parsed.data.number !== number) throw new UnreadableLedger(blob, "It belongs to another issue.");
+    if (!parsed.success) throw new LedgerTrouble(blob, `${explain(parsed.error)[0]}.`);
+    if (parsed.data.number !== number) throw new LedgerTrouble(blob, "It belongs to another issue.");
     return parsed.data;
   }
 

@@ -7,6 +7,7 @@ import type * as z from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { Checkpoint, Claim, Finish, Progress, Refusal, ToolCall } from "../core/messages.ts";
 import { explain } from "../core/schema.ts";
+import { loggable } from "./github/errors.ts";
 import type { Keys, Ticket } from "./keys.ts";
 import type { Oidc } from "./oidc.ts";
 import type { WorkerCalls } from "./worker-calls.ts";
@@ -76,7 +77,7 @@ export function routes({ probot, oidc, keys, calls, signal }: Parts): Hono {
   app.onError((error, c) => {
     if (error instanceof Refusal) return c.json({ refusal: error.kind, message: error.message }, STATUS[error.kind]);
     if ("getResponse" in error) return error.getResponse();
-    if (!signal.aborted) probot.log.warn({ err: error, path: c.req.path }, "Could not answer a request");
+    if (!signal.aborted) probot.log.warn({ ...loggable(error), path: c.req.path }, "Could not answer a request");
     return c.json({ message: "The hub could not do that just now. Try again." }, 503);
   });
   return app;

@@ -7,13 +7,14 @@ import { isQuest, type Job, type Ledger } from "../core/ledger.ts";
 import { Refusal } from "../core/messages.ts";
 import type { Report } from "../core/reports.ts";
 import { intends, liveJobs } from "../core/transitions.ts";
+import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
-import { UnreadableLedger } from "./ledger-store.ts";
+import { LedgerTrouble } from "./ledger-store.ts";
 import { EmptyRepository, type Reading, readFacts } from "./read/facts.ts";
 import type { LabelHint } from "./read/issue.ts";
 import { compare } from "./read/pulls.ts";
 import type { Repository } from "./repository.ts";
-import { replyText, unreadableText } from "./wording/replies.ts";
+import { replyText, ledgerTroubleText } from "./wording/replies.ts";
 import { type Scene, statusText } from "./wording/status.ts";
 import { findComment, postComment, sendReply } from "./write/comments.ts";
 import { questIssueOf } from "./write/gate.ts";
@@ -115,14 +116,14 @@ export class Subject {
       this.#setbacks = 0;
       if (wait !== undefined) this.#later(wait);
     } catch (error) {
-      if (error instanceof UnreadableLedger) await this.#reportUnreadable(error);
-      else if (!signal.aborted && !(error instanceof EmptyRepository)) {
+      if (!signal.aborted && !(error instanceof EmptyRepository)) {
         log.warn(
-          { err: error, repository: this.#repository.remote.at, number: this.number },
+          { ...loggable(error), repository: this.#repository.remote.at, number: this.number },
           "A pass failed, and will be tried again",
         );
         this.#later(Math.min(timing.retry * 2 ** this.#setbacks++, 10 * timing.sweep));
       }
+      if (error instanceof LedgerTrouble) await this.#reportTrouble(error);
       throw error;
     }
   }
@@ -224,10 +225,10 @@ export class Subject {
     return { ledger, rules, url: this.#repository.remote.url, editedSinceLabel };
   }
 
-  async #reportUnreadable({ blob, message }: UnreadableLedger): Promise<void> {
+  async #reportTrouble({ blob, message }: LedgerTrouble): Promise<void> {
     const { remote } = this.#repository;
-    const key = `ledger-${blob}`;
+    const key = `ledger-${blob ?? "refused"}`;
     if (!(await findComment(remote, this.number, key)))
-      await postComment(remote, this.number, key, unreadableText(this.number, message));
+      await postComment(remote, this.number, key, ledgerTroubleText(this.number, blob ? "read" : "save", message));
   }
 }

@@ -2,7 +2,7 @@
 import PQueue from "p-queue";
 import { issueOfBranch } from "../core/names.ts";
 import { fold } from "../core/text.ts";
-import { unless } from "./github/errors.ts";
+import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
 import { Repository, type Services } from "./repository.ts";
 import { Subject } from "./subject.ts";
@@ -174,7 +174,8 @@ export class Watch {
   #inBackground(work: Promise<unknown>): void {
     const { log, signal } = this.repository.services;
     work.catch(
-      (error: unknown) => signal.aborted || log.warn({ err: error }, "Could not follow a change to the default branch"),
+      (error: unknown) =>
+        signal.aborted || log.warn(loggable(error), "Could not follow a change to the default branch"),
     );
   }
 }

@@ -53,7 +53,9 @@ export function readConfig(file: string, text: string, checkTargets: TargetCheck
   }
   const parsed = Config.safeParse(value);
   if (!parsed.success) return broken(parsed.error.issues.flatMap(describe).map(([path, message]) => at(path, message)));
-  const problems = checkTargets(parsed.data.targets).map(({ path, message }) => at(["targets", ...path], message));
+  const problems = checkTargets(parsed.data.targets).map(({ path, message }) =>
+    at(["targets", ...path], `\`${z.core.toDotPath(["targets", ...path])}\`: ${message}.`),
+  );
   return problems.length > 0 ? broken(problems) : { config: parsed.data, problems: [] };
 }
 

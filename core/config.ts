@@ -22,9 +22,10 @@ export const Target = z.strictObject({
 });
 export type Target = z.infer<typeof Target>;
 
-const whole = (min: number, max: number): z.ZodNumber => {
+const whole = (min: number, max: number): z.ZodType<number> => {
   const error = `must be a whole number from ${min} to ${max}`;
-  return z.number({ error }).int(error).min(min, error).max(max, error);
+  const number = z.number({ error }).int(error).min(min, error).max(max, error);
+  return z.preprocess((value) => (typeof value === "string" ? Number(value) : value), number);
 };
 const flag = z.boolean({ error: "must be `true` or `false`" });
 

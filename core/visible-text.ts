@@ -6,8 +6,18 @@ import { gfm } from "micromark-extension-gfm";
 
 /** Joiners and the emoji selector stay where they shape a script or an emoji, but never in runs that could carry text. */
 const INVISIBLE = /(?<![^\p{ASCII}\p{DI}]|\p{Emoji}\uFE0F)\p{DI}|(?!\u200C|\u200D|\uFE0F)\p{DI}|[^\P{Cc}\t\n\r]/gu;
-const HIDDEN_HTML =
-  /<!--[^]*?(?:-->|$)|<(script|style|template|noscript)\b[^]*?(?:<\/\1\s*>|$)|<[?!][^>]*(?:>|$)|<\/?[a-z](?:"[^"]*"|'[^']*'|[^>])*?(?:>|$)/gi;
+const HIDDEN_HTML = new RegExp(
+  [
+    /<!--[^]*?-->/,
+    /<(?:script|style)\b[^]*?<\/(?:script|style)\s*>/,
+    /<(?!!--)[?!][^>]*>/,
+    /<\/?[a-z](?:"[^"]*"|'[^']*'|[^"'>])*>/,
+    /(?<unclosed><[a-z/?!][^]*)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gi",
+);
 
 interface Edit {
   start: number;
@@ -20,7 +30,8 @@ export function visibleCharacters(text: string): string {
 }
 
 export function visibleText(markdown: string): string {
-  const source = visibleCharacters(markdown).replace(/\r\n?/g, "\n");
+  // Invisible characters go last: GitHub parses with them in place, and one can keep a comment from closing.
+  const source = markdown.replace(/\r\n?/g, "\n");
   const nodes = flatten(fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));
   const unclaimed = new Set(nodes.flatMap(referenceOf));
   const edits = nodes.flatMap((node) => editsFor(node, source, unclaimed)).sort((a, b) => a.start - b.start);
@@ -32,7 +43,7 @@ export function visibleText(markdown: string): string {
     visible += source.slice(position, start) + text;
     position = end;
   }
-  return (visible + source.slice(position)).trim();
+  return visibleCharacters(visible + source.slice(position)).trim();
 }
 
 /** In document order, and without recursion, since the nesting is the author's to choose. */
@@ -57,8 +68,12 @@ function editsFor(node: Nodes, source: string, unclaimed: Set<string>): Edit[] {
   const end = endOf(node);
   const replace = (text: string): Edit[] => [{ start, end, text }];
   switch (node.type) {
-    case "html":
-      return replace(source.slice(start, end).replace(HIDDEN_HTML, (tag) => imageIn(tag)));
+    case "html": {
+      const html = source.slice(start, end);
+      // What is still open at the end of the block swallows the rest of the page.
+      const isOpen = [...html.matchAll(HIDDEN_HTML)].some(({ groups }) => groups?.unclosed);
+      return [{ start, end: isOpen ? source.length : end, text: html.replace(HIDDEN_HTML, (tag) => imageIn(tag)) }];
+    }
     case "definition":
       return replace(unclaimed.delete(node.identifier) ? `[${node.label}]: ${address(node.url)}` : "");
     case "footnoteDefinition":

@@ -21,3 +21,11 @@ export async function unless<Result>(statuses: number[], call: Promise<Result>):
 export function reasonOf(error: Error): string {
   return error.message.replace(/ - https:\/\/\S+$/, "");
 }
+
+/** For the log. A whole Octokit error would put the request's body there, which can be a repository's files. */
+export function loggable(error: unknown): { error: string; call?: string; stack?: string } {
+  const { request, stack } = error as { request?: { method?: string; url?: string }; stack?: string };
+  return request?.url
+    ? { error: String(error), call: `${request.method} ${request.url}` }
+    : { error: String(error), stack };
+}

@@ -1,6 +1,6 @@
 import type { Saying } from "../../core/facts.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
-import { code, inline } from "./text.ts";
+import { code, paragraphs, quoted } from "./text.ts";
 
 const HELP = `These are the commands, for people with write access:
 
@@ -32,7 +32,15 @@ export function replyText(say: Exclude<Saying, "status">, labelName: string): st
   }[say];
 }
 
-export function unreadableText(number: number, reason: string): string {
+export function ledgerTroubleText(number: number, act: "read" | "save", reason: string): string {
   const file = `\`${ledgerPath(number)}\` on the branch \`${LEDGER_BRANCH}\``;
-  return `Questline is paused here, because it cannot read ${file}. ${inline(reason)} If the file is damaged, restore it from that branch's history, then comment \`/quest status\`.`;
+  const advice = {
+    read: "If the file is damaged, restore it from that branch's history.",
+    save: "Check the App's `contents` permission, and let it bypass any rule that covers that branch.",
+  }[act];
+  return paragraphs(
+    `Questline is paused here, because it cannot ${act} ${file}:`,
+    quoted(reason),
+    `**Next:** ${advice} It goes on by itself within ten minutes of that, or at once on \`/quest status\`.`,
+  );
 }

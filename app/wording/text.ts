@@ -11,7 +11,10 @@ export const CHECK_CHARS = 20_000;
 /** For titles and commit messages, which are not Markdown. Code gets it too: a squash merge reads a body as plain text. */
 export function plain(text: string): string {
   return visibleCharacters(text)
-    .replace(/(?<![A-Za-z0-9])@(?=[A-Za-z0-9])|#(?=\d)|\bgh-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, `$&${BREAK}`)
+    .replace(
+      /(?<![A-Za-z0-9])@(?=[A-Za-z0-9])|#(?=\d)|(?<![A-Za-z0-9])gh-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi,
+      `$&${BREAK}`,
+    )
     .replace(
       /^([ \t]*\/)(?=\w)|(\/)(?=quest\b)|(\[)(?=(?:skip|ci|no|actions) (?:ci|skip|actions)\])/gim,
       `$1$2$3${BREAK}`,

@@ -3,7 +3,7 @@ import type { Logger } from "probot";
 import type { Work } from "../../core/ledger.ts";
 import type { Progress } from "../../core/messages.ts";
 import { liveJobs } from "../../core/transitions.ts";
-import { isRefusal, unless } from "../github/errors.ts";
+import { isRefusal, loggable, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { Timing } from "../timing.ts";
 import { checkKey, questChecks } from "../wording/checks.ts";
@@ -32,7 +32,7 @@ export class Views {
     const lane = (write: () => Promise<void>): Lane => {
       const made: Lane = new Lane(write, (error) => {
         if (signal.aborted) return;
-        log.warn({ err: error }, "Could not update a status comment or check run");
+        log.warn(loggable(error), "Could not update a status comment or check run");
         // A check run that may have been created is looked up before it is created again.
         this.#posted = undefined;
         if (!isRefusal(error)) made.within(10 * timing.retry);

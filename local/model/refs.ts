@@ -38,7 +38,8 @@ async function checkWorkflows({ repo }: Act, before: string | undefined, after: 
   const standard = await workflowsOf(repo, await defaultCommit(repo));
   const old = before && (await findCommit(repo.git, before));
   const [from, to] = [old ? await workflowsOf(repo, old) : standard, await workflowsOf(repo, after)];
-  if (to === from || to === standard) return;
+  // An orphan branch, such as the gh-pages that jobs create every day, brings no workflow.
+  if (to === from || to === standard || (!old && to === EMPTY_TREE)) return;
   const [first] = await changedPaths(repo.git, from, to, `${WORKFLOWS_FOLDER}/`);
   throw new Refusal(
     403,

@@ -1,0 +1,19 @@
+# The GitHub App's manifest. Each permission says what needs it.
+name: Questline
+description: Label an issue, and get one pull request that cannot merge until security approves that commit.
+public: false
+
+default_permissions:
+  actions: write # start and cancel the worker's jobs
+  checks: write # live progress, and the gate
+  contents: write # the ledger, commits, refs and quest branches
+  issues: write # the status comment and replies
+  metadata: read # who has write access
+  pull_requests: write # open the pull request and post the review
+
+default_events:
+  - issue_comment
+  - issues
+  - pull_request
+  - push
+  - workflow_run

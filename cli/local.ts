@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { execa } from "execa";
+import { pino } from "pino";
+import { SECRET_NAMES } from "../agents/adapters/index.ts";
+import { printable } from "./terminal.ts";
+import { startRehearsal } from "./rehearsal.ts";
+import { signalled } from "./signals.ts";
+import { UserError } from "./user-error.ts";
+
+export interface LocalOptions {
+  repo: string;
+  mode: "app" | "actions";
+  latency: number;
+  secret?: string[];
+  json?: boolean;
+}
+
+export async function local({ repo, mode, latency, secret = [], json }: LocalOptions): Promise<void> {
+  if (mode === "actions")
+    throw new UserError("This version has only `app` mode. Leave out --mode, or pass --mode app.");
+  const secrets = Object.fromEntries(secret.map((name) => [name, secretValue(name)]));
+  const { branch, ...from } = await defaultBranchOf(resolve(repo));
+  const stopped = signalled();
+  // Standard output is for the addresses, which a program may be reading.
+  const log = pino({ level: "warn" }, process.stderr);
+  const { github, hub, repository, ...rehearsal } = await startRehearsal({
+    from,
+    defaultBranch: branch,
+    secrets,
+    latencyMs: latency,
+    hub: { log },
+  });
+  const { apiUrl, tokens } = github;
+  const { fullName, cloneUrl } = repository;
+
+  if (json) {
+    console.log(JSON.stringify({ apiUrl, hubUrl: hub.url, repo: fullName, cloneUrl, tokens }));
+  } else {
+    console.log(`Serving a copy of ${from.dir} (branch ${branch}, as committed) as ${fullName}. Ctrl-C stops and discards it.
+
+  API    ${apiUrl}
+  Hub    ${hub.url}
+  Clone  ${cloneUrl}
+
+Tokens
+${Object.entries(tokens)
+  .map(([role, token]) => `  ${role.padEnd(8)} ${token}`)
+  .join("\n")}
+
+Start a quest (with your own label, if the config names one)
+  curl -H 'Authorization: token ${tokens.writer}' ${apiUrl}/repos/${fullName}/issues \\
+    -d '{"title": "Say what you want done", "labels": ["quest"]}'
+
+Follow it
+  curl ${apiUrl}/repos/${fullName}/issues/1/comments
+`);
+    github.onJobLog((job, line) => console.log(`[run ${job.runId}] ${printable(line)}`));
+  }
+  await stopped;
+  await rehearsal.close();
+}
+
+function secretValue(name: string): string {
+  const value = process.env[name];
+  if (!value)
+    throw new UserError(`--secret ${name}: that environment variable is not set. Export it, and pass only its name.`);
+  if (!SECRET_NAMES.includes(name))
+    console.error(`Note: no job reads the secret ${name}. The workflow passes on ${SECRET_NAMES.join(", ")}.`);
+  return value;
+}
+
+/** The branch that `origin` calls its default, else `main` or `master`, else the one that is checked out. */
+async function defaultBranchOf(dir: string): Promise<{ dir: string; ref: string; branch: string }> {
+  const git = async (...args: string[]): Promise<string | undefined> => {
+    const { failed, stdout } = await execa("git", ["-C", dir, ...args], { reject: false });
+    return failed ? undefined : stdout;
+  };
+  if ((await git("rev-parse", "--git-dir")) === undefined) {
+    throw new UserError(`${dir} is not a git repository. Pass one with --repo, or run \`git init\` there and commit.`);
+  }
+  const root = (await git("rev-parse", "--show-toplevel")) ?? dir;
+  const upstream = (await git("symbolic-ref", "refs/remotes/origin/HEAD"))?.replace("refs/remotes/origin/", "");
+  const current = (await git("symbolic-ref", "HEAD"))?.replace("refs/heads/", "");
+  for (const branch of [upstream ?? [], "main", "master", current ?? []].flat()) {
+    for (const ref of [`refs/heads/${branch}`, ...(branch === upstream ? [`refs/remotes/origin/${branch}`] : [])]) {
+      if (await git("rev-parse", "--verify", "--quiet", ref)) return { dir: root, ref, branch };
+    }
+  }
+  throw new UserError(`${dir} has no branch with a commit. Only what is committed is served, so commit first.`);
+}

@@ -1,0 +1,65 @@
+// Each command's code loads only when it runs, so that --help is instant.
+import { Command, InvalidArgumentError, Option } from "commander";
+import packageJson from "../package.json" with { type: "json" };
+import type { LocalOptions } from "./local.ts";
+import { UserError } from "./user-error.ts";
+
+const program = new Command("questline")
+  .description("Label an issue, and get one pull request that cannot merge until security approves that commit.")
+  .version(packageJson.version)
+  .showHelpAfterError("Run with --help to see the options.");
+
+program
+  .command("demo")
+  .description("run a whole quest on a sample repository, with a scripted agent and no account or key")
+  .action(async () => (await import("./demo/demo.ts")).demo());
+
+program
+  .command("local")
+  .description("serve a copy of a repository on a GitHub stand-in, with a hub and runners, until it is signalled")
+  .option("--repo <dir>", "the repository whose default branch is copied; it is never changed", ".")
+  .addOption(
+    new Option("--mode <mode>", "how the hub runs; this version has only app")
+      .choices(["app", "actions"])
+      .default("app"),
+  )
+  .option("--latency <ms>", "added to each API call that Questline makes", milliseconds, 0)
+  .option("--secret <name>", "pass this environment variable on as a repository secret; can be repeated", collect)
+  .option("--json", "print {apiUrl, hubUrl, repo, cloneUrl, tokens} as the first line")
+  .action(async (options: LocalOptions) => (await import("./local.ts")).local(options));
+
+program
+  .command("serve")
+  .description("run the hub for a GitHub App")
+  .option("--port <port>", "where to listen (default: PORT, or 3000)")
+  .option("--host <host>", "where to listen (default: HOST, or 127.0.0.1)")
+  .addHelpText(
+    "after",
+    `
+Settings, from the environment or .env:
+  APP_ID            the App's id
+  PRIVATE_KEY_PATH  its private key's file (or the key itself, in PRIVATE_KEY)
+  WEBHOOK_SECRET    its webhook secret
+  QUESTLINE_URL     this hub's public address
+  GITHUB_API_URL    for GitHub Enterprise (default: https://api.github.com)
+  LOG_LEVEL         debug, info (default), warn or error`,
+  )
+  .action(async (options: { port?: string; host?: string }) => (await import("./serve.ts")).serve(options));
+
+function milliseconds(value: string): number {
+  if (!/^\d{1,5}$/.test(value.trim()))
+    throw new InvalidArgumentError("Give a whole number of milliseconds below 100000.");
+  return Number(value);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

@@ -1,0 +1,86 @@
+// The whole product on loopback: the GitHub stand-in with its runners, a repository with Questline installed, and a hub.
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Octokit } from "@octokit/rest";
+import { parse } from "yaml";
+import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
+import { startGitHub } from "../local/index.ts";
+import { MANIFEST_FILE } from "./assets.ts";
+import { installationFiles, rulesets } from "./installation.ts";
+
+export const REPOSITORY = { owner: "acme", repo: "app" };
+/** A machine's own way out to the network, which its runners need as much as its owner does. */
+const MACHINE_SETTINGS = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+
+type GitHub = Awaited<ReturnType<typeof startGitHub>>;
+type GitHubOptions = Parameters<typeof startGitHub>[0];
+
+export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "observe" | "runnerEnv"> {
+  from?: { dir: string; ref: string };
+  defaultBranch?: string;
+  files?: Record<string, string | Uint8Array>;
+  secrets?: Record<string, string>;
+  hub?: Pick<HubOptions, "timing" | "logLevel" | "log">;
+}
+
+export interface Rehearsal {
+  github: GitHub;
+  repository: Awaited<ReturnType<GitHub["createRepository"]>>;
+  hub: RunningHub;
+  /** What started the hub, and can start another. */
+  hubOptions: HubOptions;
+  close(): Promise<void>;
+}
+
+export async function startRehearsal(options: RehearsalOptions): Promise<Rehearsal> {
+  const undo: (() => Promise<void>)[] = [];
+  const close = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    return { ...(await assemble(options, undo)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]): Promise<Omit<Rehearsal, "close">> {
+  const { from, defaultBranch, secrets, latencyMs, observe } = options;
+  const dir = await mkdtemp(join(tmpdir(), "questline-"));
+  undo.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
+
+  const manifest = parse(await readFile(MANIFEST_FILE, "utf8")) as {
+    default_permissions: GitHubOptions["app"]["permissions"];
+    default_events: string[];
+  };
+  const app = { slug: "questline", permissions: manifest.default_permissions, events: manifest.default_events };
+  const machine = Object.fromEntries(
+    MACHINE_SETTINGS.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : [])),
+  );
+  const github = await startGitHub({ dir, app, latencyMs, observe, runnerEnv: { ...machine, ...options.runnerEnv } });
+  undo.push(() => github.close());
+
+  const { id: appId, privateKey, webhookSecret } = github.app;
+  const hubOptions = {
+    appId,
+    privateKey,
+    webhookSecret,
+    apiUrl: github.apiUrl,
+    host: "127.0.0.1",
+    port: 0,
+    ...options.hub,
+  };
+  const hub = await startHub(hubOptions);
+  undo.push(() => hub.close());
+
+  const files = { ...(await installationFiles(hub.url)), ...options.files };
+  const fullName = `${REPOSITORY.owner}/${REPOSITORY.repo}`;
+  const repository = await github.createRepository({ fullName, from, defaultBranch, files, secrets });
+  const admin = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin });
+  for (const data of rulesets(appId)) await admin.request(`POST /repos/${fullName}/rulesets`, { data });
+  github.setWebhookUrl(hub.webhookUrl);
+  await hub.sweep();
+  return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };
+}

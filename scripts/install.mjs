@@ -1,0 +1,31 @@
+// Makes a fresh clone ready for any npm script. Plain JavaScript, because it runs on Node 20 before Node 24 is there.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const modules = join(root, "node_modules");
+
+/** @type {(path: string) => number} */
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (changedAt(join(modules, ".package-lock.json")) < changedAt(join(root, "package-lock.json")) - 5000) {
+  console.error("Installing dependencies. This happens once.");
+  const { status } = spawnSync("npm", ["ci", "--include=dev", "--loglevel=error"], {
+    cwd: root,
+    stdio: ["ignore", 2, 2],
+  });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+// Debian's and Ubuntu's bubblewrap can be unpacked without root. Where that fails, the demo and the tests say so.
+const unpacked = join(modules, ".cache/bubblewrap");
+if (process.platform === "linux" && spawnSync("bwrap", ["--version"]).error && !existsSync(unpacked)) {
+  mkdirSync(unpacked, { recursive: true });
+  spawnSync("apt-get", ["download", "bubblewrap"], { cwd: unpacked, timeout: 30_000 });
+  const [archive] = readdirSync(unpacked);
+  if (archive && spawnSync("dpkg-deb", ["--extract", archive, "."], { cwd: unpacked }).status === 0) {
+    symlinkSync(join(unpacked, "usr/bin/bwrap"), join(modules, ".bin/bwrap"));
+  }
+}
