@@ -1,0 +1,187 @@
+// A repository with Questline installed, and the things that people do there. The hub, the worker's bundle and git are real.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Octokit } from "@octokit/rest";
+import { execa } from "execa";
+import { pino } from "pino";
+import { expect, onTestFinished, vi } from "vitest";
+import { stringify } from "yaml";
+import { sandboxAvailable } from "../../action/sandbox/index.ts";
+import { startHub } from "../../app/hub.ts";
+import { type RehearsalOptions, REPOSITORY as at, startRehearsal } from "../../cli/rehearsal.ts";
+import { CONFIG_PATH, GATE, LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
+import type { Exchange } from "../../local/index.ts";
+import { checkTraffic } from "./github-schemas.ts";
+import { agentRuns, agentSource, type Script } from "./script.ts";
+
+export { at };
+export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable());
+/** No sweep comes unasked, so that a story cannot pass by waiting for one. */
+const TIMING = { sweep: 3_600_000, silence: 3_600_000, grace: 300, retry: 50, gather: 100 };
+const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
+
+type Role = "admin" | "writer" | "triager" | "reader";
+
+interface Options extends Omit<RehearsalOptions, "observe"> {
+  script?: Script;
+  config?: object;
+  /** The story makes the hub fail, so its warnings are expected. */
+  faulty?: boolean;
+}
+
+export function configText(config: object = {}) {
+  const targets = [{ cli: "command", argv: ["node", "{repo}/tools/agent.cjs"], model: "scripted" }];
+  return stringify({ targets, sandbox: hasSandbox, ...config });
+}
+
+export function eventually<Value>(look: () => Value | Promise<Value>) {
+  return vi.waitFor(look, { timeout: 45_000, interval: 40 });
+}
+
+export async function story({ script = {}, config, faulty, ...options }: Options = {}) {
+  const schemas = checkTraffic();
+  const traffic: Exchange[] = [];
+  const warnings: string[] = [];
+  const rehearsal = await startRehearsal({
+    ...options,
+    files: {
+      "README.md": "An app.\n",
+      "tools/agent.cjs": agentSource(script),
+      [CONFIG_PATH]: configText(config),
+      ...options.files,
+    },
+    hub: {
+      timing: { ...TIMING, ...options.hub?.timing },
+      log: pino({ level: "warn" }, { write: (line) => warnings.push(line) }),
+    },
+    observe: (exchange) => {
+      traffic.push(exchange);
+      schemas.observe(exchange);
+    },
+  });
+  const { github, repository, hubOptions } = rehearsal;
+  const hubs = [rehearsal.hub];
+  onTestFinished(async () => {
+    for (const hub of hubs) await hub.close();
+    await rehearsal.close();
+    expect(await schemas.problems()).toEqual([]);
+    expect(faulty ? [] : warnings).toEqual([]);
+  });
+
+  const as = (role: Role) => new Octokit({ baseUrl: github.apiUrl, auth: github.tokens[role], log: QUIET }).rest;
+  const { issues, pulls, checks, git, repos } = as("writer");
+  const readGit = async (...args: string[]) => (await execa("git", ["--git-dir", repository.gitDir, ...args])).stdout;
+  const tip = async (branch: string) => (await git.getRef({ ...at, ref: `heads/${branch}` })).data.object.sha;
+  const refs = async (prefix: string) => (await git.listMatchingRefs({ ...at, ref: prefix })).data;
+  const checksOn = async (ref: string, check_name?: string) =>
+    (await checks.listForRef({ ...at, ref, check_name, app_id: github.app.id })).data.check_runs.toSorted(
+      (a, b) => a.id - b.id,
+    );
+
+  const it = {
+    github,
+    repository,
+    traffic,
+    hubOptions,
+    as,
+    tip,
+    refs,
+    readGit,
+    get hub() {
+      return hubs.at(-1)!;
+    },
+
+    async open(title = "Greet people", body = "Say hello.") {
+      return (await as("reader").issues.create({ ...at, title, body })).data.number;
+    },
+    async label(issue_number = 1, role: Role = "writer", name = "quest") {
+      await as(role).issues.addLabels({ ...at, issue_number, labels: [name] });
+    },
+    async unlabel(issue_number = 1) {
+      await issues.removeLabel({ ...at, issue_number, name: "quest" });
+    },
+    /** A reader opens an issue, and a writer labels it. */
+    async start(title?: string, body?: string) {
+      const number = await it.open(title, body);
+      await it.label(number);
+      return number;
+    },
+    async comment(body: string, issue_number = 1, role: Role = "writer") {
+      return (await as(role).issues.createComment({ ...at, issue_number, body })).data.id;
+    },
+    /** Commits one file, as an admin: nobody else can push to the default branch. */
+    async commit(branch: string, path: string, text: string) {
+      const old = await repos.getContent({ ...at, path, ref: branch }).catch(() => undefined);
+      const sha = (old?.data as { sha?: string } | undefined)?.sha;
+      const file = { ...at, branch, path, sha, message: `Edit ${path}`, content: Buffer.from(text).toString("base64") };
+      return (await as("admin").repos.createOrUpdateFileContents(file)).data.commit.sha!;
+    },
+    async branch(name: string, sha?: string) {
+      await git.createRef({ ...at, ref: `refs/heads/${name}`, sha: sha ?? (await tip(repository.defaultBranch)) });
+    },
+    async openPull(head: string, more: object = {}) {
+      return (await pulls.create({ ...at, title: "My change", head, base: repository.defaultBranch, ...more })).data;
+    },
+    /** Resolves to the HTTP status. */
+    merge: (pull_number = 2) =>
+      pulls.merge({ ...at, pull_number }).then(
+        ({ status }) => status as number,
+        ({ status }) => status as number,
+      ),
+
+    /** Waits until neither GitHub nor the hub has anything left to do. */
+    async settle() {
+      const deadline = Date.now() + 75_000;
+      for (let quiet = 0; quiet < 2; await sleep(15)) {
+        if (Date.now() > deadline)
+          throw new Error(`Still busy.\n${warnings.slice(-3).join("")}${github.jobs().at(-1)?.log.slice(-2000)}`);
+        const before = traffic.length;
+        const isIdle = await Promise.race([github.idle().then(() => true), sleep(200, false)]);
+        quiet = isIdle && !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
+      }
+    },
+    async sweep() {
+      await it.hub.sweep();
+      await it.settle();
+    },
+    /** A hub with no memory. On the same port it replaces the last one. */
+    async startHub(more: object = {}) {
+      hubs.push(await startHub({ ...hubOptions, ...more }));
+      return it.hub;
+    },
+
+    /** Questline's comments, oldest first. The first is the status comment. */
+    async comments(issue_number = 1) {
+      const { data } = await issues.listComments({ ...at, issue_number, per_page: 100 });
+      return data.filter(({ user }) => user?.type === "Bot").map(({ body }) => body!);
+    },
+    status: async (issue = 1) => (await it.comments(issue))[0],
+    reactions: async (comment_id: number) =>
+      (await as("writer").reactions.listForIssueComment({ ...at, comment_id })).data.map(({ content }) => content),
+    pulls: async () => (await pulls.list({ ...at, state: "all", direction: "asc" })).data,
+    pull: async (pull_number = 2) => (await pulls.get({ ...at, pull_number })).data,
+    reviews: async (pull_number = 2) => (await pulls.listReviews({ ...at, pull_number })).data,
+    /** The gate on a pull request's head. */
+    async gate(pull = 2) {
+      const run = (await checksOn((await it.pull(pull)).head.sha, GATE)).at(-1);
+      return run && { state: run.conclusion ?? run.status, title: run.output.title, summary: run.output.summary };
+    },
+    /** The check runs on the quest's own commit. */
+    checks: async (issue = 1, run = 1) => checksOn((await refs(`questline/${issue}/${run}/checks`))[0]!.object.sha),
+    ledger: async (number = 1) => JSON.parse(await it.file(LEDGER_BRANCH, ledgerPath(number))),
+    file: async (ref: string, path: string) =>
+      String((await repos.getContent({ ...at, ref, path, mediaType: { format: "raw" } })).data),
+    runs: (kind?: string) => agentRuns(github.jobs().map(({ log }) => log)).filter((run) => !kind || run.kind === kind),
+    said: (kind?: string) => it.runs(kind).flatMap(({ said }) => said),
+    hanging: () => eventually(() => expect(it.said()).toContain("hanging")),
+  };
+  return it;
+}
+
+/** A story that has got as far as pull request #2 with a green gate. */
+export async function delivered(options?: Options) {
+  const it = await story(options);
+  await it.start();
+  await it.settle();
+  expect(await it.gate()).toMatchObject({ state: "success" });
+  return it;
+}
