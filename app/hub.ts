@@ -10,9 +10,9 @@ import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
 import { Keys } from "./keys.ts";
 import { Oidc } from "./oidc.ts";
-import { routes, WEBHOOK_PATH } from "./routes.ts";
+import { routes } from "./routes.ts";
 import { TIMING, type Timing } from "./timing.ts";
-import { listen } from "./webhooks.ts";
+import { WEBHOOK_PATH, webhookListener } from "./webhooks.ts";
 import { WorkerCalls } from "./worker-calls.ts";
 
 export interface HubOptions {
@@ -59,16 +59,19 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   }).ready();
   const app = { id: appId, apiUrl, signal, octokit: await probot.auth() };
   const installations = new Installations(app, { keys, timing, signal, log: probot.log });
-  listen(probot, installations);
+  const webhooks = await webhookListener(probot, installations);
 
   const server = createServer().listen(options.port, host);
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
   const url = (options.url ?? `http://${host}:${port}`).replace(/\/+$/, "");
   const oidc = new Oidc(oidcIssuer(apiUrl), url);
-  const { fetch } = routes({ probot, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
+  const { fetch } = routes({ log: probot.log, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
   const answer = getRequestListener(fetch, { overrideGlobalObjects: false });
-  server.on("request", (request, response) => void answer(request, response));
+  server.on("request", (request, response) => {
+    if (request.url === WEBHOOK_PATH) webhooks(request, response);
+    else void answer(request, response);
+  });
 
   const sweeps = new PQueue({ concurrency: 1 });
   const sweep = (): Promise<void> =>

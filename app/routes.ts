@@ -1,8 +1,8 @@
-// The hub's HTTP surface: GitHub's webhooks and the worker's calls.
+// The worker's calls over HTTP.
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createMiddleware } from "hono/factory";
-import type { Probot } from "probot";
+import type { Logger } from "probot";
 import type * as z from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { Checkpoint, Claim, Finish, Progress, Refusal, ToolCall } from "../core/messages.ts";
@@ -12,13 +12,10 @@ import type { Keys, Ticket } from "./keys.ts";
 import type { Oidc } from "./oidc.ts";
 import type { WorkerCalls } from "./worker-calls.ts";
 
-export const WEBHOOK_PATH = "/api/github/webhooks";
-/** GitHub sends nothing larger. */
-const WEBHOOK_BYTES = 25 * 2 ** 20;
 const STATUS = { stale: 409, denied: 401, invalid: 422 } as const;
 
 interface Parts {
-  probot: Probot;
+  log: Logger;
   oidc: Oidc;
   keys: Keys;
   calls: WorkerCalls;
@@ -27,28 +24,9 @@ interface Parts {
 
 type WithTicket = { Variables: { ticket: Ticket } };
 
-export function routes({ probot, oidc, keys, calls, signal }: Parts): Hono {
+export function routes({ log, oidc, keys, calls, signal }: Parts): Hono {
   const app = new Hono();
   app.get("/", (c) => c.text("Questline's hub is running.\n"));
-
-  app.post(WEBHOOK_PATH, bodyLimit({ maxSize: WEBHOOK_BYTES }), async (c) => {
-    const delivery = {
-      id: c.req.header("x-github-delivery") ?? "",
-      name: c.req.header("x-github-event") ?? "",
-      signature: c.req.header("x-hub-signature-256") ?? "",
-      payload: await c.req.text(),
-    };
-    if (
-      !delivery.payload ||
-      !delivery.signature ||
-      !(await probot.webhooks.verify(delivery.payload, delivery.signature))
-    ) {
-      probot.log.warn("Refused a webhook whose signature does not match. If GitHub sent it, check WEBHOOK_SECRET.");
-      return c.text("The signature does not match this hub's webhook secret.\n", 401);
-    }
-    await probot.receive({ ...delivery, payload: JSON.parse(delivery.payload) } as Parameters<Probot["receive"]>[0]);
-    return c.text("ok\n");
-  });
 
   const small = limit(LIMITS.messageBytes);
   // Before the body is read, so that only a worker can make the hub hold a large one.
@@ -77,7 +55,7 @@ export function routes({ probot, oidc, keys, calls, signal }: Parts): Hono {
   app.onError((error, c) => {
     if (error instanceof Refusal) return c.json({ refusal: error.kind, message: error.message }, STATUS[error.kind]);
     if ("getResponse" in error) return error.getResponse();
-    if (!signal.aborted) probot.log.warn({ ...loggable(error), path: c.req.path }, "Could not answer a request");
+    if (!signal.aborted) log.warn({ ...loggable(error), path: c.req.path }, "Could not answer a request");
     return c.json({ message: "The hub could not do that just now. Try again." }, 503);
   });
   return app;

@@ -137,6 +137,8 @@ export class Subject {
     const { ledgers, gate, remote } = this.#repository;
     let reading = await this.#read();
     if (await this.#handOver(reading)) return undefined;
+    const patience = errand ? 0 : this.#patienceFor(reading);
+    if (patience > 0) return patience;
     try {
       reading = await this.#decide(reading, errand);
       let wait: number | undefined;
@@ -172,6 +174,14 @@ export class Subject {
   #suspects({ attempt, at }: Job): boolean {
     const silence = Date.now() - (this.#heard.get(attempt) ?? at);
     return this.#endedRuns.has(attempt) || silence > this.#repository.services.timing.silence;
+  }
+
+  /** A label on edited text is refused only once its webhook, which has the approved text, has had time to come. */
+  #patienceFor({ facts: { subject } }: Reading): number {
+    const labelling = subject.kind === "issue" ? subject.labelling : null;
+    if (!labelling?.maySteer || labelling.text) return 0;
+    const { grace } = this.#repository.services.timing;
+    return Math.min(labelling.at - Date.now(), 0) + 1000 + grace;
   }
 
   /** A quest's own pull request is part of the quest, and has no ledger of its own. */

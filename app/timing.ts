@@ -4,7 +4,7 @@ export interface Timing {
   sweep: number;
   /** A job that has said nothing for this long has its run looked up. Workers beat every 30 s. */
   silence: number;
-  /** Another hub's intent is left to it for this long. */
+  /** How long another hub gets to act on its intent, and a label's webhook to arrive. */
   grace: number;
   /** The first wait after a failed pass. It doubles, up to `sweep`. */
   retry: number;

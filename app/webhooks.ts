@@ -1,12 +1,17 @@
 // The Probot app. A webhook only says where to look, and is answered before anything is read.
+import type { RequestListener } from "node:http";
 import type { Probot } from "probot";
 import { mayHoldCommand } from "../core/commands.ts";
 import { issueOfBranch, numberOfAttempt, WORKFLOW_PATH } from "../core/names.ts";
 import { fold } from "../core/text.ts";
+import { intends } from "../core/transitions.ts";
 import type { Installations } from "./installations.ts";
 import { attemptIn } from "./read/runs.ts";
 import type { Watch } from "./watch.ts";
 
+export const WEBHOOK_PATH = "/api/github/webhooks";
+/** GitHub sends nothing larger. */
+const WEBHOOK_BYTES = 25 * 2 ** 20;
 /** A push's payload lists at most this many commits. */
 const LISTED_COMMITS = 2048;
 
@@ -15,7 +20,22 @@ interface Payload {
   repository: { id: number; full_name: string; default_branch: string };
 }
 
-export function listen(probot: Probot, installations: Installations): void {
+/** Probot checks the signature, but would read a body of any size to do so. */
+export async function webhookListener(probot: Probot, installations: Installations): Promise<RequestListener> {
+  listen(probot, installations);
+  // Probot reports a bad signature itself; the middleware would add the whole payload.
+  const middleware = await probot.getNodeMiddleware({
+    path: WEBHOOK_PATH,
+    log: probot.log.child({}, { level: "silent" }),
+  });
+  return (request, response) => {
+    if (request.method !== "POST" || Number(request.headers["content-length"]) <= WEBHOOK_BYTES)
+      void middleware(request, response);
+    else response.writeHead(413, { connection: "close" }).end("A webhook needs a Content-Length of at most 25 MiB.\n");
+  };
+}
+
+function listen(probot: Probot, installations: Installations): void {
   const watchOf = ({ installation, repository }: Payload): Watch | undefined =>
     installation
       ? installations.watch(
@@ -68,9 +88,11 @@ export function listen(probot: Probot, installations: Installations): void {
       const watch = watchOf(payload);
       if (!watch || (payload.action === "edited" && !payload.changes.base)) return;
       const issue = head.repo?.id === payload.repository.id ? issueOfBranch(head.ref) : undefined;
-      const isQuests = issue !== undefined && watch.known(issue)?.ledger?.pull?.number === number;
+      const ledger = issue === undefined ? undefined : watch.known(issue)?.ledger;
+      const isQuests = issue !== undefined && ledger?.pull?.number === number;
+      const isBeingOpened = ledger && !ledger.pull && intends(ledger, "deliver") && payload.sender.type === "Bot";
       // The pass that opened it is still on its way to the gate.
-      if (isQuests && payload.action === "opened") return;
+      if (payload.action === "opened" && (isQuests || isBeingOpened)) return;
       void watch.subject(isQuests ? issue : number).recheck();
     },
   );

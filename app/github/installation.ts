@@ -58,10 +58,10 @@ export class Installation {
     return (await this.#currentGrant()).mayWriteWorkflows;
   }
 
-  /** Whether a cosmetic write still fits in half of GitHub's 80 a minute and 500 an hour. */
+  /** Whether a cosmetic write leaves room for the needed ones, in GitHub's 80 a minute and 500 an hour. */
   hasRoom(): boolean {
     const writesSince = (ms: number): number => this.#writes.filter((at) => at > Date.now() - ms).length;
-    return writesSince(MINUTE) < 40 && writesSince(60 * MINUTE) < 250;
+    return writesSince(MINUTE) < 60 && writesSince(60 * MINUTE) < 300;
   }
 
   /** Calls `use` only if the answer has changed since it last succeeded. An unchanged answer costs no quota. */

@@ -52,9 +52,9 @@ export class Views {
     const { ledger } = scene;
     // When no job is about to change it again, this is the state that people will look at.
     const isAtRest = liveJobs(ledger).length === 0 && !ledger.intents.some(({ act }) => act.kind === "deliver");
-    const wait = this.#timing.gather * (this.#remote.installation.hasRoom() ? 1 : 30);
-    this.#checks.within(isAtRest ? 0 : wait);
-    this.#status.within(isAtRest ? 0 : 5 * wait);
+    const [checks, status] = this.#remote.installation.hasRoom() ? [1, 5] : [15, 15];
+    this.#checks.within(isAtRest ? 0 : checks * this.#timing.gather);
+    this.#status.within(isAtRest ? 0 : status * this.#timing.gather);
   }
 
   /** The status comment has just been posted from this scene. */

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { type Call, raw, Reply, type Routes } from "../http/call.ts";
-import { timestamp } from "../json/accounts.ts";
 import { jobJson, runJson, runUrls, workflowJson } from "../json/runs.ts";
 import { WORKFLOWS_FOLDER } from "../model/commits.ts";
 import type { Job, Run, Workflow } from "../model/records.ts";
@@ -97,7 +96,7 @@ export function actionRoutes(runner: Runner): Routes {
     "GET REPO/actions/jobs/:id/logs": (call) =>
       raw(
         jobOf(call)
-          .log.map(({ at, text }) => `${timestamp(at)} ${text}\n`)
+          .log.map(({ at, text }) => `${new Date(at).toISOString().replace("Z", "0000Z")} ${text}\n`)
           .join(""),
         "text/plain; charset=utf-8",
       ),

@@ -141,7 +141,7 @@ describe.skipIf(!hasSandbox)("no write token where an agent runs", () => {
       "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; cat .git/config ~/.gitconfig; ls /tmp /run /home";
     const it = await delivered({
       secrets: { ANTHROPIC_API_KEY: "made-up-model-key" },
-      config: { setup: [`(${snoop}) > ~/seen 2>&1; true`] },
+      config: { setup: [`(${snoop}) > ~/seen 2>&1 || true`] },
       script: {
         implement: (agent) => {
           const seen = agent.sh(

@@ -49,7 +49,7 @@ test("a webhook with a wrong signature is refused and changes nothing", async ()
   };
   it.github.faults.holdJobs();
   const before = it.github.stats();
-  expect([await send("wrong"), await send(undefined)]).toEqual([401, 401]);
+  expect([await send("wrong"), await send(undefined)]).toEqual([400, 400]);
   expect(it.github.stats()).toEqual(before);
   expect(await send(it.github.app.webhookSecret)).toBe(200);
   expect(it.github.jobs()).toHaveLength(1);

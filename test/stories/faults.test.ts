@@ -96,13 +96,13 @@ describe("events are hints", () => {
   test("a hub that is killed before each kind of write is followed by one that finishes it once", async () => {
     const it = await story({ faulty: true });
     const points = [/dispatches$/, /git\/trees$/, /PATCH.*quest/, /POST.*pulls$/, /POST.*reviews$/];
-    let restarts = Promise.resolve();
+    let restarts: Promise<unknown> = Promise.resolve();
     it.github.faults.beforeRequest(async ({ method, path }) => {
       if (!points[0]?.test(`${method} ${path}`)) return;
       points.shift();
       // The call itself still lands, and its caller never hears of it.
       await it.hub.close();
-      restarts = restarts.then(async () => void (await it.startHub()));
+      restarts = restarts.then(() => it.startHub());
     });
     await it.start();
     await eventually(async () => expect(await it.gate()).toMatchObject({ state: "success" }));

@@ -65,11 +65,14 @@ export interface AgentRun {
   said: unknown[];
 }
 
+/** The worker repeats the end of a failed run's output. */
+const QUOTED_AGAIN = /^No result.*\n(\|.*\n)*/gm;
+
 /** What each run of the scripted agent printed, from the jobs' logs. */
 export function agentRuns(logs: string[]) {
   const runs: AgentRun[] = [];
   for (const [job, log] of logs.entries()) {
-    for (const [, tag, json] of log.matchAll(/^\| (RUN|PROMPT|SAID) (.*)$/gm)) {
+    for (const [, tag, json] of log.replace(QUOTED_AGAIN, "").matchAll(/^\| (RUN|PROMPT|SAID) (.*)$/gm)) {
       const value = JSON.parse(json!);
       if (tag === "RUN") runs.push({ kind: value, job, prompt: "", said: [] });
       else if (tag === "PROMPT") runs.at(-1)!.prompt += value;

@@ -169,7 +169,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     checks: async (issue = 1, run = 1) => checksOn((await refs(`questline/${issue}/${run}/checks`))[0]!.object.sha),
     ledger: async (number = 1) => JSON.parse(await it.file(LEDGER_BRANCH, ledgerPath(number))),
     file: async (ref: string, path: string) =>
-      String((await repos.getContent({ ...at, ref, path, mediaType: { format: "raw" } })).data),
+      (await repos.getContent({ ...at, ref, path, mediaType: { format: "raw" } })).data as unknown as string,
     runs: (kind?: string) => agentRuns(github.jobs().map(({ log }) => log)).filter((run) => !kind || run.kind === kind),
     said: (kind?: string) => it.runs(kind).flatMap(({ said }) => said),
     hanging: () => eventually(() => expect(it.said()).toContain("hanging")),

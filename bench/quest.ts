@@ -1,0 +1,63 @@
+// One quest from label to green gate, driven through `questline local` as any user could drive it.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Octokit } from "@octokit/rest";
+import { execa } from "execa";
+import { ACTION_PATH, GATE } from "../core/names.ts";
+import { CLI } from "./measure.ts";
+import { AGENT_STARTED } from "./sample.ts";
+
+const AT = { owner: "acme", repo: "app" };
+/** Longer than the hub gathers changes to a comment, so that the last of them is counted. */
+const QUIET_MS = 1500;
+
+interface Stats {
+  jobs: number;
+  requests: number;
+  writes: number;
+}
+
+export interface Measured extends Stats {
+  ms: number;
+  /** From the runner starting the Action to the first line of the first agent. */
+  startMs: number;
+}
+
+export async function measureQuest(repository: string, latency: number): Promise<Measured> {
+  const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency)];
+  const local = execa(process.execPath, args, { stderr: "inherit", timeout: 300_000 });
+  try {
+    const [line] = (await once(createInterface(local.stdout), "line")) as [string];
+    const { apiUrl, tokens } = JSON.parse(line) as { apiUrl: string; tokens: { writer: string } };
+    const { rest } = new Octokit({ baseUrl: apiUrl, auth: tokens.writer });
+    const { number: issue_number } = (await rest.issues.create({ ...AT, title: "Write the parts" })).data;
+
+    const began = performance.now();
+    await rest.issues.addLabels({ ...AT, issue_number, labels: ["quest"] });
+    while (!(await isGreen(rest))) await sleep(50);
+    const ms = performance.now() - began;
+
+    await sleep(QUIET_MS);
+    // All that the hub has ever asked, its start-up and the ledger branch's creation included.
+    const stats = (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats;
+    return { ...stats, ms, startMs: await startOf(rest) };
+  } finally {
+    local.kill();
+    await local;
+  }
+}
+
+async function isGreen({ pulls, checks }: Octokit["rest"]): Promise<boolean> {
+  const [pull] = (await pulls.list(AT)).data;
+  const gate = pull && (await checks.listForRef({ ...AT, ref: pull.head.sha, check_name: GATE })).data.check_runs[0];
+  return gate?.conclusion === "success";
+}
+
+async function startOf({ actions }: Octokit["rest"]): Promise<number> {
+  const run_id = (await actions.listWorkflowRunsForRepo(AT)).data.workflow_runs.at(-1)?.id ?? 0;
+  const job_id = (await actions.listJobsForWorkflowRun({ ...AT, run_id })).data.jobs[0]?.id ?? 0;
+  const lines = String((await actions.downloadJobLogsForWorkflowRun({ ...AT, job_id })).data).split("\n");
+  const timeOf = (text: string): number => Date.parse(lines.find((line) => line.includes(text))?.split(" ")[0] ?? "");
+  return timeOf(AGENT_STARTED) - timeOf(`Run ./${ACTION_PATH}`);
+}
