@@ -96,9 +96,11 @@ export class Job {
     return sandbox;
   }
 
-  /** Most repositories keep the default, so that sandbox is opened before the config is known. */
+  /** While the claim is on its way. Most repositories keep the default sandbox, and work is near the run's own commit. */
   warmUp(): void {
     void this.sandbox(DEFAULT_CONFIG);
+    const { GITHUB_SHA } = this.options.env;
+    if (GITHUB_SHA) void early(this.workspace.then((workspace) => workspace.fetch([GITHUB_SHA])));
   }
 
   package(pinned: PinnedPackage): Promise<Installed> {
