@@ -10,6 +10,9 @@ export const LIMITS = {
   titleChars: 200,
   /** A description, summary or finding is cut here, so that a long one is never a reason to lose the work. */
   textChars: 8_000,
+  /** A report-only task's result, or a skill that an agent proposes. */
+  reportChars: 40_000,
+  spawnedAgents: 20,
   /** How much of the end of a failed command's output goes back to the agent. */
   outputChars: 12_000,
   changeFiles: 5_000,

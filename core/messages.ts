@@ -1,9 +1,9 @@
 // What the hub and the worker say to each other. The hub trusts none of it, so what a worker sends has a schema.
 import * as z from "zod";
-import type { Config } from "./config.ts";
+import type { Config, McpServer } from "./config.ts";
 import { LIMITS } from "./limits.ts";
 import { Sha } from "./schema.ts";
-import type { Agent, AssignmentKind } from "./team.ts";
+import type { Agent, AssignmentKind, Skill } from "./team.ts";
 import { cut, oneLine, tail } from "./text.ts";
 import type { ToolName } from "./tools.ts";
 import { Finding } from "./verdict.ts";
@@ -25,10 +25,22 @@ export interface Assignment {
   /** Unique within the quest. Every later message names it. */
   id: number;
   kind: AssignmentKind;
+  /** With the task's layer applied to its `targets`. */
   agent: Agent;
-  /** The agents that a plan may give tasks to. */
-  team: Agent[];
+  /** A target that lacks one of these does not qualify. */
+  capabilities: string[];
+  /** Who can be given a task; empty unless this agent may assign one. */
+  team: Pick<Agent, "name" | "role" | "objective" | "editsFiles" | "paths">[];
+  /** The hub's tools that this agent may call. */
   tools: ToolName[];
+  /** Each is empty when there is none. The task's comes from the issue, so it is untrusted. */
+  knowledge: { organisation: string; repository: string; task: string };
+  skills: Skill[];
+  mcpServers: Record<string, McpServer>;
+  /** Every secret that any agent of the team is given. Their values must not leave the job. */
+  secrets: string[];
+  /** When false, a change to a workflow is set aside for a person. */
+  mayWriteWorkflows: boolean;
   /** The config, and the default-branch commit that it came from. `{repo}` is a checkout of that commit. */
   rules: { commit: string; config: Config };
   /** The issue's approved, visible text; for the review of a person's pull request, its title and body. */
@@ -37,7 +49,10 @@ export interface Assignment {
   commit: string;
   /** A change is measured against this commit, and a review reads the diff from it to `commit`. */
   parent: string;
-  task?: { id: string; title: string; description: string; paths: string[]; acceptance: string[] };
+  /** A report-only task's result is its summary. It has no checkpoint and no verification. */
+  task?: { id: string; title: string; description: string; paths: string[]; acceptance: string[]; reportOnly: boolean };
+  /** The tasks that have not begun, for an agent that may reassign them or add one that depends on them. */
+  waiting: { id: string; title: string; agent: string }[];
   /** Summaries of the tasks that are done. */
   earlier: { id: string; title: string; summary: string }[];
   round: number;
@@ -66,7 +81,13 @@ export const Progress = z.object({
 });
 export type Progress = z.infer<typeof Progress>;
 
-export const ToolCall = z.object({ assignment: z.number(), name: z.string().max(100), arguments: z.unknown() });
+/** `id` is new for each call and the same for each try of it, so that a repeat is not acted on twice. */
+export const ToolCall = z.object({
+  assignment: z.number(),
+  id: z.string().min(1).max(100),
+  name: z.string().max(100),
+  arguments: z.unknown(),
+});
 export type ToolCall = z.infer<typeof ToolCall>;
 export type ToolReply = { ok: true; result: unknown } | { ok: false; reason: string };
 
@@ -94,6 +115,7 @@ export const FAILURES = [
   "rate_limit",
   "auth",
   "no_target",
+  "no_secret",
   "setup",
   "sandbox",
   "worker",

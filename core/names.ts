@@ -52,6 +52,6 @@ export function isWorkflow(path: string): boolean {
 }
 
 /** The files that judge later changes, and the folders that a symlink could put in their place. */
-export function isProtected(path: string): boolean {
+export function isOwnConfig(path: string): boolean {
   return isWorkflow(path) || /^\.github(\/questline(\.ya?ml|\/.*)?)?$/is.test(path);
 }

@@ -1,10 +1,8 @@
 import * as z from "zod";
 import { LIMITS } from "./limits.ts";
 import { line, listOf, optional, prose } from "./schema.ts";
-import { type Agent, ROLE_FOR } from "./team.ts";
-import { fold } from "./text.ts";
 
-const TaskId = z.preprocess(
+export const TaskId = z.preprocess(
   (id) => (typeof id === "number" ? String(id) : id),
   z
     .string()
@@ -16,12 +14,13 @@ const TaskId = z.preprocess(
     ),
 );
 
-const PlannedTask = z.object({
+export const PlannedTask = z.object({
   id: TaskId.describe("A short name, unique in the plan"),
   title: line(LIMITS.titleChars).describe("An imperative sentence; it becomes the commit's subject"),
   description: prose(LIMITS.textChars).describe("All that an agent who has not seen your work needs to know"),
-  role: optional(z.string().max(100)),
-  agent: optional(z.string().max(100)),
+  role: optional(z.string().max(100)).describe("The role to give it to, if you name no agent; dev by default"),
+  agent: optional(z.string().max(100)).describe("The name of the agent to give it to"),
+  report_only: optional(z.boolean()).describe("Its result is a report that is posted on the issue; it changes no file"),
   depends_on: optional(listOf(TaskId, LIMITS.tasks)).describe("Ids of the tasks that must be done first"),
   paths: optional(listOf(z.string().max(1_000), 100)).describe("Files or globs that the task will change"),
   acceptance: optional(listOf(line(1_000), LIMITS.criteria)).describe("Criteria that a reviewer can check"),
@@ -33,29 +32,22 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-/** Every reason at once, so that the lead can fix the plan in one go. */
-export function planProblems({ tasks }: Plan, team: Agent[]): string[] {
+/** Every reason at once, so that the lead can fix the plan in one go. `existing` are the ids that the quest has already. */
+export function graphProblems(tasks: PlannedTask[], existing: string[] = []): string[] {
   const problems: string[] = [];
-  const ids = new Set<string>();
+  const ids = new Set(existing);
   for (const { id } of tasks) {
     if (ids.has(id)) problems.push(`Two tasks have the id "${id}". Give each its own.`);
     ids.add(id);
   }
-  const implementers = team.filter(({ role }) => role === ROLE_FOR.implement).map(({ name }) => name);
-  for (const { id, role, agent, depends_on = [] } of tasks) {
+  for (const { id, depends_on = [] } of tasks) {
     for (const unknown of depends_on.filter((other) => !ids.has(other))) {
       problems.push(`Task "${id}" depends on "${unknown}", which is not in the plan.`);
-    }
-    if (role && fold(role) !== ROLE_FOR.implement) {
-      problems.push(`Task "${id}" names the role "${role}", which takes no tasks. Use "${ROLE_FOR.implement}".`);
-    }
-    if (agent && !implementers.includes(fold(agent))) {
-      problems.push(`Task "${id}" names the unknown agent "${agent}". Use one of: ${implementers.join(", ")}.`);
     }
   }
   const cycle = findCycle(tasks);
   if (cycle) problems.push(`The dependencies form a cycle: ${cycle.join(" -> ")}. Remove one of them.`);
-  return problems.slice(0, 50);
+  return problems;
 }
 
 function findCycle(tasks: PlannedTask[]): string[] | undefined {
