@@ -3,8 +3,10 @@ import type { Adapter, Credential, PinnedPackage, Secrets } from "./adapter.ts";
 import { claude } from "./claude.ts";
 import { command } from "./command.ts";
 
-/** With no `targets`, the first of these that has a key is used. */
 const CLIS: Adapter[] = [claude];
+
+/** The CLIs that need no more config. They stand in for an empty `targets`, so the first that has a key is used. */
+export const DEFAULT_TARGETS: Target[] = CLIS.map(({ cli }) => ({ cli }));
 
 const CREDENTIALS = CLIS.flatMap(({ credentials }) => credentials);
 const ADAPTERS = [...CLIS, command(CREDENTIALS)];
@@ -42,7 +44,7 @@ export interface Choice {
 /** The first target that this job can run, and why each one before it was passed over. */
 export function chooseTarget(targets: Target[], secrets: Secrets): { choice?: Choice; skipped: string[] } {
   const skipped: string[] = [];
-  for (const target of targets.length > 0 ? targets : CLIS.map(({ cli }) => ({ cli }))) {
+  for (const target of targets) {
     const adapter = adapterFor(target);
     const reason = adapter ? obstacle(adapter, target, secrets) : `it is not supported. Use ${SUPPORTED}`;
     if (adapter && !reason) {
