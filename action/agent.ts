@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { toolsOf } from "../agents/access.ts";
 import type { Credential, Launch, Stop } from "../agents/adapters/adapter.ts";
 import type { Choice } from "../agents/adapters/index.ts";
+import { serverCommands } from "../agents/mcp-servers.ts";
 import { cut } from "../core/text.ts";
 import { CLOSING_TOOL } from "../core/tools.ts";
 import type { Work } from "./job.ts";
@@ -19,10 +21,14 @@ export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules"> {
   choice: Choice;
   copy: Copy;
   readOnly: string[];
+  /** The directory that holds its skills. */
+  skills?: string;
+  secrets: Record<string, string>;
 }
 
 /** Runs the agent to its end. Only a closing call that the hub accepted makes a result. */
-export async function runAgent(work: Work, { choice, copy, readOnly, ...launch }: AgentRun): Promise<Outcome> {
+export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
+  const { choice, copy, readOnly, skills, secrets, ...launch } = run;
   const { job, assignment, reporter, sandbox } = work;
   const { adapter, target, credentials } = choice;
   const relay = new Relay(job, assignment);
@@ -35,9 +41,11 @@ export async function runAgent(work: Work, { choice, copy, readOnly, ...launch }
       if (event.type === "stop") reported = event.stop;
       else if (event.type === "model") reporter.target.model = event.model;
       else {
-        output.add(event.text);
-        job.log.quote(event.text);
-        if (event.type === "activity") reporter.activity(event.text);
+        // Again, now that the CLI's own encoding is off.
+        const text = job.redactor.text(event.text);
+        output.add(text);
+        job.log.quote(text);
+        if (event.type === "activity") reporter.activity(text);
       }
     }
   }
@@ -51,25 +59,30 @@ export async function runAgent(work: Work, { choice, copy, readOnly, ...launch }
       services.push(proxy);
       Object.assign(login, { [credential.secret]: PLACEHOLDER_KEY, [credential.baseUrlVariable]: proxy.url });
     }
-    const usesShell = adapter.capabilities.tools === "shell";
+    const usesShell = adapter.door === "shell";
     // The MCP library loads while the CLI starts.
     if (!usesShell) tools.loadMcp();
     const scratch = `${sandbox.paths.home}/.questline-${randomUUID()}`;
+    const granted = toolsOf(assignment);
     const { argv, env, stdin } = adapter.buildInvocation({
       ...launch,
       assignment,
       target,
       scratch,
       mcpUrl: tools.mcpUrl,
+      tools: granted,
+      mcpServers: serverCommands(assignment, launch.rules),
     });
 
     reporter.step("agent");
     job.log.say(`Starting ${assignment.agent.name} (${assignment.kind}) with ${adapter.cli}`);
     const ran = await runInSandbox(work, {
       argv,
-      env: { ...env, ...login },
+      env: { ...secrets, ...env, ...login },
       stdin,
       copy,
+      skills,
+      moreHosts: granted.includes("web_fetch") ? assignment.rules.config.network.web_fetch : undefined,
       readOnlyTree: assignment.kind === "security",
       readOnly: usesShell ? [...readOnly, job.options.scripts.tool] : readOnly,
       path: usesShell ? [installToolCommand(job, tools.callUrl)] : [],

@@ -1,21 +1,26 @@
-import { readFile } from "node:fs/promises";
-import { chooseTarget } from "../agents/adapters/index.ts";
-import { type Briefing, buildPrompt, INLINE_DIFF_BYTES } from "../agents/prompt.ts";
+import { isJudging, keepsEdits } from "../agents/access.ts";
+import { type Choice, chooseTarget } from "../agents/adapters/index.ts";
+import { serversNeedRules } from "../agents/mcp-servers.ts";
+import { type Briefing, buildPrompt } from "../agents/prompt.ts";
+import { isSteeringFile } from "../agents/steering-files.ts";
 import type { Assignment } from "../core/messages.ts";
 import { runAgent } from "./agent.ts";
+import { readBriefing } from "./briefing.ts";
 import { copyWithSetup } from "./commands.ts";
 import { implement } from "./implement.ts";
 import { early, type Job, type Work } from "./job.ts";
 import { AssignmentFailed, type Outcome } from "./outcome.ts";
 import type { Reporter } from "./progress.ts";
+import { SKILLS_PATH } from "./sandbox/index.ts";
+import { secretsFor } from "./secrets.ts";
+import { writeSkills } from "./skills.ts";
 import type { Copy } from "./workspace/index.ts";
 
 /** Gets everything ready for one assignment, as much at once as it can, and runs it. */
 export async function perform(job: Job, assignment: Assignment, reporter: Reporter): Promise<Outcome> {
-  const { kind, commit, parent, rules } = assignment;
-  const { choice, skipped } = chooseTarget(rules.config.targets, job.options.env);
-  if (!choice) throw new AssignmentFailed("no_target", ["No agent CLI can run.", ...skipped].join("\n"));
-  for (const reason of skipped) job.log.say(`Skipping ${reason}`);
+  const { commit, parent, rules } = assignment;
+  const choice = choose(job, assignment);
+  const secrets = secretsFor(job, assignment);
   if (!rules.config.sandbox) {
     job.log.say(
       "Running without a sandbox (`sandbox: false`): agents and repository code can read this job's secrets.",
@@ -26,43 +31,58 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
   reporter.step("setup");
 
   const installing = adapter.package && job.package(adapter.package);
-  const needsRules = adapter.needsRules?.(target);
+  const needsRules = adapter.needsRules?.(target) || serversNeedRules(assignment);
   const workspace = await job.workspace;
-  const [sandbox] = await Promise.all([
-    job.sandbox(rules.config),
-    workspace.fetch([commit, parent, ...(needsRules ? [rules.commit] : [])]),
-  ]);
+  const [sandbox] = await Promise.all([job.sandbox(rules.config), workspace.fetch([commit, parent, rules.commit])]);
   const work: Work = { job, assignment, reporter, sandbox, workspace };
   const checkingOut = needsRules ? early(workspace.checkout(rules.commit)) : undefined;
-  const diffing = kind === "review" || kind === "security" ? early(showDiff(work)) : undefined;
-  const { copy, setupFailure } = await makeCopy(work);
+  const reading = early(readBriefing(work));
+  const { copy, ...state } = await makeCopy(work);
   try {
     job.signal.throwIfAborted();
-    const [installed, rulesDir, change] = await Promise.all([installing, checkingOut, diffing]);
-    const prompt = buildPrompt(assignment, { tools: adapter.capabilities.tools, setupFailure, ...change });
-    const diffFile = change?.diff && "file" in change.diff ? change.diff.file : undefined;
+    const skills = assignment.skills.length > 0 ? writeSkills(job.dir, assignment.skills) : undefined;
+    const [installed, rulesDir, read] = await Promise.all([installing, checkingOut, reading]);
+    const prompt = buildPrompt(assignment, {
+      ...state,
+      ...read,
+      door: adapter.door,
+      secrets: Object.keys(secrets),
+      skillsFolder: sandbox.enabled ? SKILLS_PATH : skills,
+    });
+    const diffFile = read.diff && "file" in read.diff ? read.diff.file : undefined;
     const readOnly = [installed?.root, rulesDir, diffFile].filter((path) => path !== undefined);
     const run = (): Promise<Outcome> =>
-      runAgent(work, { choice, copy, prompt, readOnly, program: installed?.program, rules: rulesDir });
-    return await (kind === "implement" ? implement(work, copy, adapter.gitExcludes, run) : run());
+      runAgent(work, { choice, copy, prompt, readOnly, skills, secrets, program: installed?.program, rules: rulesDir });
+    return await (keepsEdits(assignment) ? implement(work, copy, adapter.gitExcludes, run) : run());
   } finally {
     void early(copy.dispose());
   }
 }
 
-async function makeCopy(work: Work): Promise<{ copy: Copy; setupFailure?: string }> {
-  const { kind, commit, parent } = work.assignment;
+function choose(job: Job, { agent, capabilities }: Assignment): Choice {
+  const { choice, skipped } = chooseTarget(agent.targets, job.options.env, capabilities);
+  if (!choice) {
+    const reasons =
+      skipped.length > 0 ? skipped : ["`policy` allows none of its `targets`. Give it one that is allowed."];
+    throw new AssignmentFailed("no_target", [`No agent CLI can run ${agent.name}.`, ...reasons].join("\n"));
+  }
+  for (const reason of skipped) job.log.say(`Skipping ${reason}`);
+  return choice;
+}
+
+async function makeCopy(work: Work): Promise<{ copy: Copy } & Pick<Briefing, "restored" | "setupFailure">> {
+  const { workspace, assignment } = work;
+  const { kind, commit, parent, rules } = assignment;
+  // A CLI may read these files by itself, and no change may instruct its own judge.
+  const { tree, paths: restored } = isJudging(assignment)
+    ? await workspace.restore({ commit, parent, from: rules.commit, wanted: isSteeringFile })
+    : { tree: commit, paths: [] };
   // `setup` is the change's code as much as its tests are, and a security review runs none.
-  if (kind === "security") return { copy: await work.workspace.copy({ commit }) };
-  const made = await copyWithSetup(work, { commit });
-  if ("copy" in made) return made;
+  if (kind === "security") return { copy: await workspace.copy({ commit, tree }), restored };
+  const made = await copyWithSetup(work, { commit, tree });
+  if ("copy" in made) return { ...made, restored };
   const detail = `The setup command \`${made.failed.command}\` failed.\n${made.failed.output}`;
   if (commit === parent) throw new AssignmentFailed("setup", detail);
   // The change itself may have broken it, and then an agent has to see those files to put it right.
-  return { copy: await work.workspace.copy({ commit }), setupFailure: detail };
-}
-
-async function showDiff({ workspace, assignment }: Work): Promise<Pick<Briefing, "diff" | "binaryPaths">> {
-  const { file, bytes, binaryPaths } = await workspace.diff(assignment.parent, assignment.commit);
-  return { binaryPaths, diff: bytes > INLINE_DIFF_BYTES ? { file, bytes } : { text: await readFile(file, "utf8") } };
+  return { copy: await workspace.copy({ commit, tree }), restored, setupFailure: detail };
 }

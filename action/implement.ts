@@ -1,12 +1,10 @@
-import { rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { setInterval as every } from "node:timers/promises";
 import { LIMITS } from "../core/limits.ts";
 import { count } from "../core/text.ts";
 import { verify } from "./commands.ts";
 import { early, type Work } from "./job.ts";
 import { messageOf, type Outcome } from "./outcome.ts";
-import type { Collected, Copy } from "./workspace/index.ts";
+import type { Censor, Collected, Copy } from "./workspace/index.ts";
 
 const CHECKPOINT_MS = 5 * 60_000;
 const CHANGE_LIMITS = {
@@ -23,8 +21,12 @@ export async function implement(
   runAgent: () => Promise<Outcome>,
 ): Promise<Outcome> {
   const { job, workspace, assignment } = work;
+  const censor: Censor = {
+    bytes: (content, published) => job.redactor.bytes(content, published),
+    onCensored: (path) => job.log.say(`Removing a secret of this job from ${path}`),
+  };
   const collect = (): Promise<Collected> =>
-    workspace.collect(copy, { parent: assignment.parent, excludes, ...CHANGE_LIMITS });
+    workspace.collect(copy, { parent: assignment.parent, excludes, censor, ...CHANGE_LIMITS });
 
   const ended = new AbortController();
   const saving = saveWhileRunning(work, collect, ended.signal);
@@ -33,17 +35,7 @@ export async function implement(
   await Promise.allSettled([running, saving]);
   if (job.isDismissed) return running;
 
-  let change = await collect();
-  const leaks = leaksIn(work, change);
-  if (leaks.length > 0) {
-    for (const { path, mode, redacted } of leaks) {
-      job.log.say(`Removing a secret of this job from ${path}`);
-      // It may be read-only, or a link.
-      await rm(join(copy.tree, path));
-      await writeFile(join(copy.tree, path), redacted, { mode: mode === "100755" ? 0o755 : 0o644 });
-    }
-    change = await collect();
-  }
+  const change = await collect();
   job.log.say(`Saving a change of ${count(change.files.length, "file")}`);
   for (const { path, reason } of change.leftOut.slice(0, 20)) job.log.say(`Left out ${path}: ${reason}`);
 
@@ -67,7 +59,7 @@ async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, s
     try {
       const change = await collect();
       const isAtStart = !saved && change.files.length === 0 && assignment.commit === assignment.parent;
-      if (isAtStart || change.tree === saved || leaksIn(work, change).length > 0) continue;
+      if (isAtStart || change.tree === saved) continue;
       await upload(work, change);
       saved = change.tree;
     } catch (error) {
@@ -80,13 +72,4 @@ async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, s
 async function upload({ job, assignment }: Work, { tree, files, leftOut }: Collected): Promise<void> {
   const shown = job.redactor.message(leftOut.slice(0, 20));
   await job.options.hub.checkpoint({ assignment: assignment.id, tree, files, leftOut: shown });
-}
-
-/** Only without a sandbox can an agent have read a secret to write down. */
-function leaksIn({ job, sandbox }: Work, { files }: Collected): { path: string; mode: string; redacted: Buffer }[] {
-  if (sandbox.enabled) return [];
-  return files.flatMap((file) => {
-    const redacted = "content" in file && job.redactor.bytes(Buffer.from(file.content, "base64"));
-    return redacted ? [{ path: file.path, mode: file.mode, redacted }] : [];
-  });
 }

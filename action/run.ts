@@ -20,8 +20,9 @@ export async function runInSandbox(work: Work, options: Omit<RunOptions, "timeou
   });
   const hosts = result.blockedHosts.slice(0, 10);
   if (hosts.length === 0) return { ...result, networkAdvice: "" };
-  const allow = JSON.stringify([...assignment.rules.config.network.allow, ...hosts]).replaceAll(",", ", ");
-  const networkAdvice = `The sandbox blocked ${hosts.join(", ")}. To allow that, set \`network: { allow: ${allow} }\` in .github/questline.yml.`;
+  const key = options.moreHosts ? "web_fetch" : "allow";
+  const list = JSON.stringify([...assignment.rules.config.network[key], ...hosts]).replaceAll(",", ", ");
+  const networkAdvice = `The sandbox blocked ${hosts.join(", ")}. To allow that, set \`network: { ${key}: ${list} }\` in .github/questline.yml.`;
   job.log.say(networkAdvice);
   return { ...result, networkAdvice };
 }

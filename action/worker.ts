@@ -4,6 +4,7 @@ import { Job, type WorkerOptions } from "./job.ts";
 import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
 import { Reporter } from "./progress.ts";
 import { SandboxUnavailable } from "./sandbox/index.ts";
+import { hideSecrets } from "./secrets.ts";
 
 /** Claims the attempt and works until the hub has nothing more. Throws when the job should fail. */
 export async function runWorker(options: WorkerOptions): Promise<void> {
@@ -27,10 +28,16 @@ async function work(job: Job, assignment: Assignment): Promise<Assignment | null
   const { hub } = job.options;
   const send = (progress: Progress): Promise<void> => hub.progress(job.redactor.message(progress));
   const reporter = new Reporter(id, send, (error) => job.heed(error));
+  // A result and a command's output were redacted as they came, and the hub must get the rest of a verification as it is.
   const finish = (outcome: Outcome): Promise<Assignment | null> =>
-    hub.finish(job.redactor.message({ assignment: id, ...reporter.target, outcome }));
+    hub.finish({
+      assignment: id,
+      ...job.redactor.message(reporter.target),
+      outcome: "failure" in outcome ? { ...outcome, detail: job.redactor.text(outcome.detail) } : outcome,
+    });
 
   job.signal.throwIfAborted();
+  hideSecrets(job, assignment);
   const title = `#${request.number} ${agent.name}: ${kind}${task ? ` ${task.id}` : ""}, round ${round}`;
   const outcome = await job.log.group(title, async () => {
     job.log.quote(task?.title ?? request.title);

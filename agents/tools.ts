@@ -3,8 +3,16 @@ import { TOOL_ARGUMENTS, type ToolName } from "../core/tools.ts";
 
 const DESCRIPTIONS: Record<ToolName, string> = {
   plan_submit: "Submit the whole plan. If it is refused, fix every reason given and submit it again.",
-  task_complete: "Report that the task is done. The files in the work tree are then saved, verified and reviewed.",
+  task_complete:
+    "Report that the task is done. Its files are then saved, verified and reviewed; a report-only task's summary is posted.",
   verdict_submit: "Submit your verdict on the change, with a finding for each problem.",
+  task_create:
+    "Add a task to the quest, for work that the request needs and that does not belong in your assignment. You do not wait for it, and you still finish your own.",
+  task_assign: "Give a task that has not begun to another agent, by its name or role.",
+  agents_spawn:
+    "Create a dev or reviewer for this quest alone, when no agent of the team fits. Tasks can then name it. It holds no permission that you lack.",
+  skill_propose:
+    "Propose a new SKILL.md for one of your own skills, when you learned something that will hold for later work. People decide on it in the pull request; until then the skill stays as it is.",
 };
 
 export interface ToolDefinition {

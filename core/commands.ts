@@ -1,7 +1,7 @@
 import { visibleCharacters } from "./visible-text.ts";
 
 const FENCE = /^ {0,3}(`{3,}|~{3,})/;
-const COMMAND = /^\s*\/quest(?:\s+(\S*).*)?$/is;
+const COMMAND = /^\s*\/quest(\s.*)?$/is;
 /** What mail programs put above the message that is being answered. */
 const QUOTED_MAIL = /^(-{2,} ?original message ?-{2,}|_{20,})$/i;
 
@@ -11,10 +11,10 @@ export function mayHoldCommand(body: string): boolean {
 }
 
 /**
- * The name of the first command in a comment, in lower case. A command starts its line, and is not in a quote, a code
+ * The first command in a comment, with its name in lower case. A command starts its line, and is not in a quote, a code
  * block or an HTML comment. Read line by line, because anyone can comment and a Markdown parser can be made slow.
  */
-export function parseCommand(body: string): string | undefined {
+export function parseCommand(body: string): { name: string; words: string[] } | undefined {
   let fence: string | undefined;
   let hidden = false;
   let afterText = false;
@@ -31,13 +31,10 @@ export function parseCommand(body: string): string | undefined {
     } else {
       const indentedCode: boolean = /^( {4}|\t)/.test(line) && !afterText;
       const command = indentedCode ? null : COMMAND.exec(line);
-      if (command)
-        return (
-          (command[1] ?? "")
-            .slice(0, 50)
-            .toLowerCase()
-            .replace(/[.!,]+$/, "") || "help"
-        );
+      if (command) {
+        const [name = "", ...words] = (command[1] ?? "").slice(0, 500).trim().split(/\s+/);
+        return { name: name.toLowerCase().replace(/[.!,]+$/, "") || "help", words };
+      }
       hidden = line.lastIndexOf("<!--") > line.lastIndexOf("-->");
       afterText = line.trim() !== "" && !indentedCode;
     }

@@ -1,23 +1,8 @@
 // What the hub reads from GitHub for one decision. Times are milliseconds since the epoch.
-import type { Config } from "./config.ts";
-import type { Revision } from "./ledger.ts";
+import type { Quest, Revision } from "./ledger.ts";
+import type { Role } from "./roles.ts";
+import type { Problem, Rules } from "./rules.ts";
 import type { Agent } from "./team.ts";
-
-export interface Problem {
-  file: string;
-  line: number;
-  message: string;
-}
-
-/** What the default branch says. */
-export interface Rules {
-  commit: string;
-  /** With problems, only `label` is the repository's own, and no agent starts. */
-  config: Config;
-  team: Agent[];
-  problems: Problem[];
-  hasWorkflow: boolean;
-}
 
 export interface Text {
   title: string;
@@ -25,9 +10,8 @@ export interface Text {
 }
 
 export interface Labelling {
-  event: string;
+  label: Quest["label"];
   by: string;
-  at: number;
   /** A person, not a bot, with write access. */
   maySteer: boolean;
   /** The issue as it stood when it was labelled; null if it has been edited since and that text is not known. */
@@ -40,7 +24,7 @@ export interface IssueFacts {
   labels: string[];
   editedAt: number | null;
   lastClose: string | null;
-  /** The newest event that added the configured label, unless it is known already or the issue was closed since. */
+  /** The newest event that added a quest label, unless it is known already or the issue was closed since. */
   labelling: Labelling | null;
 }
 
@@ -64,6 +48,8 @@ export interface Command {
   at: number;
   maySteer: boolean;
   name: string;
+  /** What follows the name on its line. */
+  words: string[];
 }
 
 export interface Facts {
@@ -85,14 +71,20 @@ export interface Facts {
 export interface Context {
   rules: Rules;
   now: number;
-  /** The MAC over this repository, a head and a merge base. */
-  seal(head: string, mergeBase: string): string;
+  /** The MAC over this repository, a head, a merge base and the entry of `gate.require` that was approved for. */
+  seal(head: string, mergeBase: string, required: string): string;
 }
 
 export type Saying =
   | "label_needs_write"
   | "label_edited"
+  | "label_bad_block"
   | "needs_write"
+  | "role_usage"
+  | "role_unknown_agent"
+  | "role_elsewhere"
+  | "role_unchanged"
+  | "publish_protected"
   | "help"
   | "status"
   | "no_quest"
@@ -113,4 +105,7 @@ export interface Reply {
   comment: number | null;
   accepted: boolean;
   say: Saying | null;
+  problems?: Problem[];
+  /** The hub opens a pull request for this, and answers with its number. */
+  roleChange?: { agent: Agent; role: Role };
 }

@@ -1,4 +1,5 @@
 // Brings a ledger in line with what people did on GitHub: labels, closing, pushes and merges.
+import { readTaskSettings } from "./task-settings.ts";
 import type { Context, Facts, IssueFacts, PullFacts, Reply, Text } from "./facts.ts";
 import { isExempt } from "./gate.ts";
 import { emptyLedger, isQuest, type Ledger, type Quest, type QuestLedger } from "./ledger.ts";
@@ -12,13 +13,19 @@ export function follow(ledger: Ledger | null, facts: Facts, context: Context, re
   if (isQuest(ledger)) followQuest(ledger, facts, context);
   if (subject.kind !== "issue" || !subject.open || !subject.labelling || (ledger && !ledger.ended)) return ledger;
 
-  const { event, by, at, maySteer, text } = subject.labelling;
-  if (maySteer && text) {
-    const label = { name: context.rules.config.label, event, at };
-    return startQuest(ledger, { ...approved(text), by }, label, facts, context);
+  const { label, by, maySteer, text } = subject.labelling;
+  const refusal = { key: `label-${label.event}`, on: facts.number, to: by, comment: null, accepted: false };
+  if (!maySteer || !text) {
+    replies.push({ ...refusal, say: maySteer ? "label_edited" : "label_needs_write" });
+    return ledger;
   }
-  const say = maySteer ? "label_edited" : "label_needs_write";
-  replies.push({ key: `label-${event}`, on: facts.number, to: by, comment: null, accepted: false, say });
+  const { title, body } = approved(text);
+  const block = readTaskSettings(body);
+  if ("settings" in block)
+    return startQuest(ledger, { title, body: block.body, by }, { label, settings: block.settings }, facts, context);
+  // The text as it was typed has the line numbers that its author sees.
+  const typed = readTaskSettings(text.body);
+  replies.push({ ...refusal, say: "label_bad_block", problems: "problems" in typed ? typed.problems : block.problems });
   return ledger;
 }
 
@@ -33,7 +40,7 @@ export function isLabelled(quest: Quest, issue: IssueFacts): boolean {
 export function startQuest(
   previous: Ledger | null,
   request: Ledger["request"],
-  label: Quest["label"],
+  { label, settings }: Pick<Quest, "label" | "settings">,
   facts: Facts,
   context: Context,
 ): QuestLedger {
@@ -50,6 +57,7 @@ export function startQuest(
     quest: {
       run: (previous?.quest?.run ?? 0) + 1,
       label,
+      settings,
       lastClose: facts.subject.kind === "issue" ? facts.subject.lastClose : null,
       base: kept?.base ?? facts.trunk.branch,
       start: { commit, tree },
@@ -59,7 +67,10 @@ export function startQuest(
       opened: false,
       anchor: null,
       statusComment: previous?.quest?.statusComment ?? null,
+      planned: false,
       tasks: [],
+      spawned: [],
+      authors: kept ? (previous?.quest?.authors ?? []) : [],
       securityRound: 1,
       allowed: null,
       published: null,
@@ -81,11 +92,16 @@ function followQuest(ledger: QuestLedger, facts: Facts, context: Context): void 
   if (subject.kind !== "issue" || !subject.open || (subject.lastClose && subject.lastClose !== quest.lastClose)) {
     return end(ledger, "closed", context);
   }
-  const relabelled = subject.labelling && fold(context.rules.config.label) === fold(quest.label.name);
+  // The same label can only have come back by going first. Another takes over, if a maintainer set it.
+  const { labelling } = subject;
+  const relabelled =
+    labelling &&
+    (fold(labelling.label.name) === fold(quest.label.name) ||
+      (labelling.maySteer && labelling.text && labelling.label.agent));
   if (relabelled || !isLabelled(quest, subject)) return end(ledger, "unlabelled", context);
 
   if (pull) return followQuestsPull(ledger, pull, facts, context);
-  if (!quest.opened && quest.tasks.length === 0) {
+  if (!quest.opened && !quest.planned) {
     // A quest that waited for a fix to the config starts from the commit that has the fix.
     quest.start = quest.head = { commit: trunk.commit, tree: trunk.tree };
     quest.delivered = trunk.commit;
@@ -116,7 +132,7 @@ export function followQuestsPull(ledger: QuestLedger, pull: PullFacts, { branch 
   }
   const working = liveJobs(ledger).filter(({ lane }) => lane === "work");
   cancelJobs(ledger, working, context);
-  withdraw(ledger, "deliver");
+  withdraw(ledger, "deliver", "skill");
   if (ledger.stop?.reason !== "budget") carryOn(ledger);
 }
 

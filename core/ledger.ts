@@ -1,4 +1,6 @@
 // The stored state of one quest. Users keep these files, so a change here needs a new version and a migration.
+import { TaskSettings } from "./config.ts";
+import { Permissions, ROLE_NAMES } from "./roles.ts";
 import * as z from "zod";
 import { FAILURES, Feedback } from "./messages.ts";
 import { Sha } from "./schema.ts";
@@ -18,6 +20,12 @@ const Task = z.object({
   dependsOn: z.array(z.string()),
   paths: z.array(z.string()),
   acceptance: z.array(z.string()),
+  /** Its result is its summary, posted on the issue. */
+  reportOnly: z.boolean(),
+  /** 0 in the plan; a task that an agent creates is one deeper than its own. */
+  depth: z.int(),
+  /** A skill that an agent proposed. The hub commits it, with no assignment. */
+  proposal: z.object({ path: z.string(), content: z.string() }).nullable(),
   /** The security findings that this task exists to fix; null for a planned task. */
   repairs: z.array(Finding).nullable(),
   state: z.enum(["todo", "review", "done", "dropped"]),
@@ -42,7 +50,9 @@ export type Task = z.infer<typeof Task>;
 const Quest = z.object({
   /** Labelling the issue again starts the next run, with refs of its own. */
   run: z.int(),
-  label: z.object({ name: z.string(), event: z.string(), at: z.number() }),
+  /** `agent` is the role or name after the colon of a label such as `quest:qa`. */
+  label: z.object({ name: z.string(), agent: z.string().nullable(), event: z.string(), at: z.number() }),
+  settings: TaskSettings,
   /** The newest `closed` event that the quest has outlived. A newer one ends it, even if the issue was reopened. */
   lastClose: z.string().nullable(),
   base: z.string(),
@@ -58,8 +68,20 @@ const Quest = z.object({
   /** The quest's own empty commit, which carries its check runs. */
   anchor: Sha.nullable(),
   statusComment: z.number().nullable(),
-  /** Empty until the lead's plan is accepted. */
+  planned: z.boolean(),
   tasks: z.array(Task),
+  spawned: z.array(
+    z.object({
+      name: z.string(),
+      role: z.enum(ROLE_NAMES),
+      objective: z.string(),
+      prompt: z.string(),
+      permissions: Permissions,
+      by: z.string(),
+    }),
+  ),
+  /** The agents that have changed files, and so cannot approve. */
+  authors: z.array(z.string()),
   securityRound: z.int(),
   /** The commit whose changes to protected paths a maintainer approved. */
   allowed: Sha.nullable(),
@@ -67,7 +89,15 @@ const Quest = z.object({
 });
 export type Quest = z.infer<typeof Quest>;
 
-const Work = z.object({ kind: z.enum(ASSIGNMENT_KINDS), task: z.string().nullable(), commit: Sha, parent: Sha });
+const Work = z.object({
+  kind: z.enum(ASSIGNMENT_KINDS),
+  agent: z.string(),
+  task: z.string().nullable(),
+  /** For a gate review: the entry of `gate.require` that it answers. */
+  required: z.string().nullable(),
+  commit: Sha,
+  parent: Sha,
+});
 export type Work = z.infer<typeof Work>;
 
 const Job = z.object({
@@ -82,12 +112,15 @@ const Job = z.object({
   assignment: Work.extend({ id: z.int() }).nullable(),
   /** The last assignment that it finished, so that a repeated message gets the same answer. */
   finished: z.int().nullable(),
+  /** Likewise for its last tool call that changed the quest. A worker makes one at a time. */
+  lastCall: z.object({ id: z.string(), result: z.unknown() }).nullable(),
 });
 export type Job = z.infer<typeof Job>;
 
 const Review = z.object({
   head: Sha,
   mergeBase: Sha,
+  required: z.string(),
   approved: z.boolean(),
   /** An approval counts only with the hub's MAC, because any writer can push to the ledger's branch. */
   seal: z.string().nullable(),
@@ -110,6 +143,11 @@ const Stop = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("findings"), dispute: z.string().nullable() }),
   z.object({ reason: z.literal("jobs"), lane: Job.shape.lane, run: z.number().nullable() }),
   z.object({ reason: z.literal("budget") }),
+  z.object({
+    reason: z.literal("nobody"),
+    why: z.enum(["unknown", "edits", "targets", "reviewer", "approver"]),
+    name: z.string(),
+  }),
   z.object({ reason: z.literal("workflows"), task: z.string() }),
   z.object({ reason: z.literal("protected") }),
   z.object({ reason: z.literal("refused"), act: z.enum(["dispatch", "keep", "branch", "pull"]), detail: z.string() }),
@@ -124,7 +162,9 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("cancel"), attempt: z.string() }),
   z.object({ kind: z.literal("keep"), ref: z.string(), commit: Sha, exists: z.boolean() }),
   z.object({ kind: z.literal("deliver"), commit: Sha }),
-  z.object({ kind: z.literal("review"), head: Sha, mergeBase: Sha }),
+  z.object({ kind: z.literal("review"), head: Sha, mergeBase: Sha, required: z.string() }),
+  z.object({ kind: z.literal("report"), task: z.string() }),
+  z.object({ kind: z.literal("skill"), task: z.string() }),
   z.object({ kind: z.literal("notice") }),
   z.object({ kind: z.literal("clean"), runs: z.array(z.int()), branchAt: Sha.nullable() }),
 ]);
@@ -134,7 +174,7 @@ export type Act = z.infer<typeof Act>;
 const Intent = z.object({ id: z.string(), at: z.number(), act: Act });
 export type Intent = z.infer<typeof Intent>;
 
-const Ending = z.enum(["merged", "unchanged", "cancelled", "closed", "unlabelled"]);
+const Ending = z.enum(["merged", "unchanged", "reported", "cancelled", "closed", "unlabelled"]);
 export type Ending = z.infer<typeof Ending>;
 
 export const Ledger = z.object({

@@ -13,6 +13,7 @@ export const LIMITS = {
   /** A report-only task's result, or a skill that an agent proposes. */
   reportChars: 40_000,
   spawnedAgents: 20,
+  skillProposals: 3,
   /** How much of the end of a failed command's output goes back to the agent. */
   outputChars: 12_000,
   changeFiles: 5_000,

@@ -1,11 +1,14 @@
 // The names of what Questline keeps in a repository.
 import type { QuestLedger, Task } from "./ledger.ts";
+import { fold } from "./text.ts";
 
 export const GATE = "questline/gate";
+export const CONFIG_CHECK = "questline/config";
 export const LEDGER_BRANCH = "questline/ledger";
 export const WORKFLOW_FILE = "questline.yml";
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
 export const CONFIG_PATH = ".github/questline.yml";
+export const SKILLS_PATH = ".github/questline/skills";
 export const ACTION_PATH = ".github/questline/action";
 /** Marks a quest's commits wherever they are copied to. */
 export const QUEST_TRAILER = "Questline-Quest";
@@ -54,4 +57,12 @@ export function isWorkflow(path: string): boolean {
 /** The files that judge later changes, and the folders that a symlink could put in their place. */
 export function isOwnConfig(path: string): boolean {
   return isWorkflow(path) || /^\.github(\/questline(\.ya?ml|\/.*)?)?$/is.test(path);
+}
+
+/** What a label asks for: a planned quest (`agent` is null), the whole issue for one role or agent, or nothing. */
+export function questLabel(label: string, configured: string): { agent: string | null } | undefined {
+  if (fold(label) === fold(configured)) return { agent: null };
+  const rest = fold(label).startsWith(fold(configured)) ? fold(label).slice(fold(configured).length) : "";
+  const agent = /^\s*:\s*(.+)$/.exec(rest)?.[1];
+  return agent ? { agent } : undefined;
 }

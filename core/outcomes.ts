@@ -1,36 +1,36 @@
 // What the result of each kind of assignment means for the quest.
+import { SECURITY } from "./gate.ts";
 import type { Context } from "./facts.ts";
 import { isQuest, type Ledger, type QuestLedger, type Task, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
-import { Plan } from "./plan.ts";
-import { agentFor } from "./team.ts";
-import { fold } from "./text.ts";
-import { callProblems } from "./tool-calls.ts";
+import { cut } from "./text.ts";
+import { rule } from "./tool-calls.ts";
 import { CLOSING_TOOL, Completion } from "./tools.ts";
-import { clearFailures, halt, newTask } from "./transitions.ts";
+import { clearFailures, halt, intend } from "./transitions.ts";
 import { blocking, Verdict } from "./verdict.ts";
 
-const KEPT_REVIEWS = 20;
+const KEPT_REVIEWS = 30;
 /** Another run would only fail the same way, so these go straight to a person. */
-const LASTING: Failure[] = ["auth", "rate_limit", "no_target", "setup", "sandbox"];
+const LASTING: Failure[] = ["auth", "rate_limit", "no_target", "no_secret", "setup", "sandbox"];
 
 export function conclude(ledger: Ledger, work: Work, { outcome, model }: Finish, context: Context): void {
   if ("failure" in outcome) return fail(ledger, work, outcome.failure, outcome.detail, context);
   const { result, verification } = outcome;
-  const problems = callProblems(ledger, work, CLOSING_TOOL[work.kind], result, context.rules.team);
-  if (problems.length > 0) return fail(ledger, work, "no_result", problems.join("\n"), context);
+  const ruling = rule(ledger, work, CLOSING_TOOL[work.kind], result, context.rules);
+  if ("problems" in ruling) return fail(ledger, work, "no_result", ruling.problems.join("\n"), context);
 
   const task = ledger.quest?.tasks.find(({ id }) => id === work.task);
-  if (task && work.kind === "implement" && !isAccountedFor(task, verification)) {
+  if (task && work.kind === "implement" && !task.reportOnly && !isAccountedFor(task, verification)) {
     return fail(ledger, work, "worker", "The tree that was verified is not the tree of the last checkpoint.", context);
   }
   clearFailures(ledger);
   if (work.kind === "security") return secured(ledger, work, Verdict.parse(result), model ?? null, context);
   if (!isQuest(ledger)) return;
-  if (!task) planned(ledger, Plan.parse(result), context);
+  if (!task) ruling.apply();
   else if (work.kind === "review") reviewed(ledger, task, Verdict.parse(result), context);
-  else implemented(ledger, task, Completion.parse(result).summary, verification, context);
+  else if (task.reportOnly) reported(ledger, task, Completion.parse(result).summary, context);
+  else implemented(ledger, task, cut(Completion.parse(result).summary, LIMITS.textChars), verification, context);
 }
 
 function fail(ledger: Ledger, { kind }: Work, failure: Failure, detail: string, context: Context): void {
@@ -45,18 +45,9 @@ function isAccountedFor(task: Task, verification: Verification | undefined): boo
   return task.refused.length + task.held.length > 0 || verification?.tree === (task.work ?? task.from)?.tree;
 }
 
-function planned({ quest }: QuestLedger, plan: Plan, { rules }: Context): void {
-  quest.tasks = plan.tasks.map(({ id, title, description, agent, depends_on = [], paths = [], acceptance = [] }) =>
-    newTask({
-      id,
-      title,
-      description,
-      agent: agentFor(rules.team, "implement", agent && fold(agent)).name,
-      dependsOn: depends_on,
-      paths,
-      acceptance,
-    }),
-  );
+function reported(ledger: QuestLedger, task: Task, summary: string, context: Context): void {
+  Object.assign(task, { state: "done", summary });
+  intend(ledger, { kind: "report", task: task.id }, context);
 }
 
 function implemented(
@@ -109,14 +100,14 @@ function anotherRound(ledger: QuestLedger, task: Task, feedback: Feedback, conte
 }
 
 function secured(ledger: Ledger, work: Work, verdict: Verdict, model: string | null, context: Context): void {
-  const { commit: head, parent: mergeBase } = work;
+  const { commit: head, parent: mergeBase, agent } = work;
+  const required = work.required ?? SECURITY;
   const { summary, findings = [] } = verdict;
-  const { config, team } = context.rules;
+  const { config } = context.rules;
   const approved = verdict.verdict === "approve" && blocking(findings, config.gate.block_on).length === 0;
-  const seal = approved ? context.seal(head, mergeBase) : null;
-  const agent = agentFor(team, "security").name;
+  const seal = approved ? context.seal(head, mergeBase, required) : null;
   ledger.reviews = [
     ...ledger.reviews.slice(1 - KEPT_REVIEWS),
-    { head, mergeBase, approved, seal, agent, model, summary, findings, postedOn: null },
+    { head, mergeBase, required, approved, seal, agent, model, summary, findings, postedOn: null },
   ];
 }

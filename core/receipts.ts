@@ -1,12 +1,14 @@
 // What it means for the ledger when an intent has been acted on.
 import type { Context } from "./facts.ts";
-import type { Ledger, Stop } from "./ledger.ts";
+import type { Ledger, Revision, Stop } from "./ledger.ts";
 import { endJob, halt } from "./transitions.ts";
 
 export interface Receipt {
   statusComment?: number;
   anchor?: string;
   run?: number;
+  /** The commit of a proposed skill. */
+  work?: Revision;
   /** The branch has moved, whatever then happened to the pull request. */
   delivered?: boolean;
   pull?: number;
@@ -35,8 +37,15 @@ export function settle(stored: Ledger, intent: string, receipt: Receipt, context
     const mergeBase = ledger.pull?.mergeBase ?? quest.start.commit;
     if (receipt.pull) ledger.pull = { number: receipt.pull, head: act.commit, mergeBase, open: true };
   }
+  const task = act.kind === "skill" ? quest?.tasks.find(({ id }) => id === act.task) : undefined;
+  if (quest && task?.proposal && receipt.work) {
+    Object.assign(task, { state: "done", from: quest.head, work: receipt.work, protected: [task.proposal.path] });
+    quest.head = receipt.work;
+  }
   if (act.kind === "review") {
-    const posted = ledger.reviews.filter(({ head, mergeBase }) => head === act.head && mergeBase === act.mergeBase);
+    const posted = ledger.reviews.filter(
+      ({ head, mergeBase, required }) => head === act.head && mergeBase === act.mergeBase && required === act.required,
+    );
     for (const review of posted) review.postedOn = ledger.pull?.number ?? null;
   }
   if (receipt.refused && !ledger.ended) halt(ledger, { reason: "refused", ...receipt.refused }, context);

@@ -1,8 +1,11 @@
 // What a worker's claims, checkpoints and results do to the ledger.
+import type { Rules } from "./rules.ts";
+import { agentNamed } from "./staff.ts";
+import { rule } from "./tool-calls.ts";
 import type { Context, Facts } from "./facts.ts";
 import { isQuest, type Job, type Ledger, type QuestLedger, type Revision, type Task, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
-import { type Finish, Refusal } from "./messages.ts";
+import { type Finish, Refusal, type ToolCall } from "./messages.ts";
 import { heldRef, taskRef, WORKFLOW_PATH } from "./names.ts";
 import { conclude } from "./outcomes.ts";
 import { endJob, halt, intend, liveJobs } from "./transitions.ts";
@@ -25,6 +28,7 @@ export type Report = Caller &
   (
     | { kind: "claim"; run: number; workflow: string | null }
     | { kind: "checkpoint"; kept: Kept }
+    | { kind: "tool"; call: ToolCall }
     | { kind: "finish"; finish: Finish }
   );
 
@@ -40,10 +44,22 @@ export function workOf(ledger: Ledger | null, caller: Caller, assignment: number
   return job.assignment;
 }
 
-/** The task that a checkpoint is for. Only an implementation may change files. */
-export function writableTask(ledger: Ledger | null, work: Work): { ledger: QuestLedger; task: Task; from: Revision } {
+export interface Writable {
+  ledger: QuestLedger;
+  task: Task;
+  from: Revision;
+}
+
+/** The task that a checkpoint is for. Only an implementation may change files, and only an agent that edits. */
+export function writableTask(ledger: Ledger | null, work: Work, rules: Rules): Writable {
   const task = work.kind === "implement" ? ledger?.quest?.tasks.find(({ id }) => id === work.task) : undefined;
   if (!isQuest(ledger) || !task?.from) throw new Refusal("invalid", `A ${work.kind} assignment may not change files.`);
+  if (task.reportOnly || agentNamed(ledger, rules, work.agent)?.editsFiles === false) {
+    throw new Refusal(
+      "invalid",
+      `${work.agent} may not change files${task.reportOnly ? " in a report-only task" : ""}.`,
+    );
+  }
   return { ledger, task, from: task.from };
 }
 
@@ -58,6 +74,8 @@ export function receive(ledger: Ledger | null, report: Report, facts: Facts, con
   if (report.kind === "checkpoint") return keep(ledger, report, report.kept, context);
 
   const job = jobOf(ledger, report);
+  if (report.kind === "tool")
+    return call(ledger, job, workOf(ledger, report, report.call.assignment), report.call, context);
   const { assignment } = report.finish;
   if (job.finished === assignment) return;
   const work = workOf(ledger, report, assignment);
@@ -76,8 +94,17 @@ function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number 
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== attempt);
 }
 
+function call(ledger: Ledger, job: Job, work: Work, { id, name, arguments: input }: ToolCall, context: Context): void {
+  if (job.lastCall?.id === id) return;
+  const ruling = rule(ledger, work, name, input, context.rules);
+  if ("problems" in ruling) throw new Refusal("invalid", ruling.problems.join("\n"));
+  job.lastCall = { id, result: ruling.apply() };
+}
+
 function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): void {
-  const { ledger, task } = writableTask(stored, workOf(stored, caller, kept.assignment));
+  const { ledger, task } = writableTask(stored, workOf(stored, caller, kept.assignment), context.rules);
+  const { authors } = ledger.quest;
+  if (kept.work && !authors.includes(task.agent)) authors.push(task.agent);
   const point = (ref: string, commit: string, exists: boolean): void => {
     ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "keep" || act.ref !== ref);
     intend(ledger, { kind: "keep", ref, commit, exists }, context);

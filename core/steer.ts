@@ -1,9 +1,11 @@
 // What each `/quest` command does.
+import { roleNamed } from "./roles.ts";
+import { agentName } from "./team.ts";
 import type { Command, Context, Facts, Reply, Saying } from "./facts.ts";
 import { followQuestsPull, isLabelled, startQuest, wantReview } from "./follow.ts";
 import { isExempt } from "./gate.ts";
 import { isQuest, type Ledger } from "./ledger.ts";
-import { carryOn, end, intend, intends, isUnfinished, latestWork } from "./transitions.ts";
+import { carryOn, end, intend, intends, isUnfinished, latestWork, protectedPaths } from "./transitions.ts";
 
 interface Order {
   command: Command;
@@ -32,6 +34,13 @@ export function steer(ledger: Ledger | null, order: Order, replies: Reply[]): Le
   }
   const key = `comment-${comment}`;
   if (order.facts.answered.includes(key)) return ledger;
+  if (name === "role") {
+    const change = roleChange(order);
+    const outcome =
+      typeof change === "string" ? { accepted: false, say: change } : { accepted: true, say: null, roleChange: change };
+    replies.push({ key, on, to: by, comment, ...outcome });
+    return ledger;
+  }
   const result = HANDLERS.get(name)?.(ledger, order) ?? "help";
   const say = typeof result === "string" ? result : null;
   replies.push({ key, on, to: by, comment, accepted: !say || say === "status" || name === "help", say });
@@ -56,7 +65,8 @@ function retry(ledger: Ledger | null, { facts, context }: Order): Ledger | Sayin
   if (subject.kind !== "issue" || !subject.open || !isLabelled(quest, subject)) return "needs_label";
   // The label is back, but that labelling approved nothing.
   if (ledger.ended === "unlabelled") return "needs_label";
-  if (ledger.ended === "unchanged") return startQuest(ledger, ledger.request, quest.label, facts, context);
+  if (ledger.ended === "unchanged" || ledger.ended === "reported")
+    return startQuest(ledger, ledger.request, quest, facts, context);
 
   if (ledger.stop?.reason === "findings") quest.securityRound = 0;
   for (const task of quest.tasks.filter(isUnfinished)) task.round = 1;
@@ -82,6 +92,8 @@ function publish(ledger: Ledger | null, { command, context }: Order): Ledger | S
   if (!work || intends(ledger, "deliver") || (ledger.pull && work.commit === quest.delivered)) {
     return "nothing_to_publish";
   }
+  const isApproved = ledger.stop.reason === "protected" || quest.allowed === work.commit;
+  if (!isApproved && protectedPaths(quest).length > 0) return "publish_protected";
   if (ledger.stop.reason === "pull_closed") ledger.pull = null;
   quest.head = work;
   quest.published = { commit: work.commit, by: command.by };
@@ -91,12 +103,25 @@ function publish(ledger: Ledger | null, { command, context }: Order): Ledger | S
   return ledger;
 }
 
-function approve(ledger: Ledger | null): Ledger | Saying {
+function approve(ledger: Ledger | null, order: Order): Ledger | Saying {
   if (!isQuest(ledger)) return "no_quest";
-  if (ledger.stop?.reason !== "protected") return "nothing_to_approve";
-  ledger.quest.allowed = ledger.quest.head.commit;
-  carryOn(ledger);
+  const { quest, stop } = ledger;
+  // No approval gives the App the permission that it lacks, so all that can go on is the rest.
+  if (stop?.reason === "workflows") return retry(ledger, order);
+  if (!stop || protectedPaths(quest).length === 0) return "nothing_to_approve";
+  quest.allowed = (latestWork(quest) ?? quest.head).commit;
+  if (stop.reason === "protected") carryOn(ledger);
   return ledger;
+}
+
+/** An agent's name may have spaces in it, so the role is the last word. */
+function roleChange({ command: { words }, context }: Order): NonNullable<Reply["roleChange"]> | Saying {
+  const role = roleNamed(agentName(words.at(-1) ?? ""));
+  if (!role || words.length < 2) return "role_usage";
+  const agent = context.rules.agents.find(({ name }) => name === agentName(words.slice(0, -1).join(" ")));
+  if (!agent) return "role_unknown_agent";
+  if (agent.origin === "organisation" || agent.source.includes(":")) return "role_elsewhere";
+  return agent.role === role ? "role_unchanged" : { agent, role };
 }
 
 function review(ledger: Ledger | null, { facts, context }: Order): Ledger | Saying {

@@ -58,7 +58,7 @@ export function end(ledger: Ledger, ending: Ending, context: Context): void {
   ledger.ended = ending;
   carryOn(ledger);
   cancelJobs(ledger, liveJobs(ledger), context);
-  withdraw(ledger, "open", "deliver");
+  withdraw(ledger, "open", "deliver", "skill");
   const { quest, pull } = ledger;
   if (!quest) return;
   if (ending === "unchanged") intend(ledger, { kind: "notice" }, context);
@@ -78,6 +78,20 @@ export function isUnfinished({ state }: Task): boolean {
   return state === "todo" || state === "review";
 }
 
+export function isWaiting({ state, from, proposal }: Task): boolean {
+  return state === "todo" && !from && !proposal;
+}
+
+export function protectedPaths({ tasks }: Quest): string[] {
+  return [...new Set(tasks.flatMap((task) => task.protected))];
+}
+
+export function freeTaskId({ tasks }: Quest, prefix: string): string {
+  let serial = 1;
+  while (tasks.some(({ id }) => id === `${prefix}-${serial}`)) serial++;
+  return `${prefix}-${serial}`;
+}
+
 /** The newest work of the quest, reviewed or not; null if there is none. */
 export function latestWork(quest: Quest): Revision | null {
   const work = quest.tasks.find((task) => isUnfinished(task) && task.work)?.work ?? quest.head;
@@ -89,6 +103,9 @@ export function newTask(given: Pick<Task, "id" | "title" | "description" | "agen
     dependsOn: [],
     paths: [],
     acceptance: [],
+    reportOnly: false,
+    depth: 0,
+    proposal: null,
     repairs: null,
     state: "todo",
     round: 1,

@@ -10,11 +10,13 @@ import {
 } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { hostOf, isRunnerAddress, type Allowlist } from "./allowlist.ts";
+import { hostOf, isPublicAddress, isRunnerAddress, type Allowlist } from "./allowlist.ts";
 import { endToEnd, forward, refuse } from "./forward.ts";
 
 export interface AllowlistProxyOptions {
   allows: Allowlist;
+  /** More hosts, which are reached only at public addresses. */
+  allowsIfPublic?: Allowlist;
   onBlocked: (host: string) => void;
   resolve?: (host: string) => Promise<string[]>;
 }
@@ -22,7 +24,9 @@ export interface AllowlistProxyOptions {
 type Opened = { socket: Socket } | { status: number; message: string };
 
 /** An HTTP proxy, CONNECT included, that reaches only the allowlist. */
-export function createAllowlistProxy({ allows, onBlocked, resolve = resolveHost }: AllowlistProxyOptions): Server {
+export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
+  const { allows, allowsIfPublic, onBlocked, resolve = resolveHost } = options;
+
   function block(url: URL, port: number, why: string): Opened {
     const name = port === 80 || port === 443 ? url.hostname : `${url.hostname}:${port}`;
     onBlocked(name);
@@ -33,13 +37,19 @@ export function createAllowlistProxy({ allows, onBlocked, resolve = resolveHost 
     if (url?.protocol !== "http:") return { status: 400, message: "This proxy takes CONNECT and absolute http: URLs." };
     const host = hostOf(url);
     const port = Number(url.port || 80);
+    const isListed = allows(host, port);
     // Checked before the look-up, which would itself carry data out.
-    if (!allows(host, port)) return block(url, port, "it is not among the allowed hosts");
+    if (!isListed && !allowsIfPublic?.(host, port)) return block(url, port, "it is not among the allowed hosts");
     try {
       const addresses = (isIP(host) ? [host] : await resolve(host))
-        .filter((address) => host === "localhost" || allows(address, port) || !isRunnerAddress(address))
+        .filter((address) =>
+          isListed
+            ? host === "localhost" || allows(address, port) || !isRunnerAddress(address)
+            : isPublicAddress(address),
+        )
         .map((address) => ({ address, family: isIP(address) }));
-      if (addresses.length === 0) return block(url, port, "it leads to the runner itself");
+      if (addresses.length === 0)
+        return block(url, port, isListed ? "it leads to the runner itself" : "it has no public address");
       // Connects to the addresses that were checked, so a second look-up cannot give others.
       const socket = connect({
         host,
@@ -61,8 +71,8 @@ export function createAllowlistProxy({ allows, onBlocked, resolve = resolveHost 
     if (!("socket" in opened)) return refuse(response, opened.status, opened.message);
     if (!url || response.destroyed) return void opened.socket.destroy();
     const headers = { ...endToEnd(request.headers), host: url.host };
-    const options = { method: request.method, headers, createConnection: () => opened.socket };
-    forward(request, response, httpRequest(url, options));
+    const sending = { method: request.method, headers, createConnection: () => opened.socket };
+    forward(request, response, httpRequest(url, sending));
   }
 
   async function tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {

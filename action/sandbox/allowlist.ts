@@ -1,5 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { networkInterfaces } from "node:os";
+import ipaddr from "ipaddr.js";
 
 export const PACKAGE_REGISTRIES: readonly string[] = [
   ["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io", "nodejs.org"],
@@ -17,13 +18,17 @@ export const PACKAGE_REGISTRIES: readonly string[] = [
 /** Takes a host as `hostOf` gives it. */
 export type Allowlist = (host: string, port: number) => boolean;
 
+const WEB_PORTS = [80, 443];
+
+export const anyWebHost: Allowlist = (_host, port) => WEB_PORTS.includes(port);
+
 export function parseAllowlist(entries: readonly string[]): Allowlist {
   const rules = entries.map((entry) => {
     const [, wildcard, name, port] = /^(\*\.)?([^\s*/:@?#[\]\\]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i.exec(entry) ?? [];
     const url = name ? URL.parse(`http://${name}:${port ?? 80}`) : null;
     if (!url)
       throw new Error(`The allowed host ${JSON.stringify(entry)} is not valid. Write host, *.host or host:port.`);
-    return { wildcard, host: hostOf(url), ports: port ? [Number(port)] : [80, 443] };
+    return { wildcard, host: hostOf(url), ports: port ? [Number(port)] : WEB_PORTS };
   });
   return (host, port) =>
     rules.some(
@@ -34,6 +39,11 @@ export function parseAllowlist(entries: readonly string[]): Allowlist {
 /** One spelling for each host: lower case, canonical addresses, no brackets and no final dot. */
 export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|[\].]$/g, "");
+}
+
+/** Not private, loopback, link-local or otherwise special, and not the runner's own. */
+export function isPublicAddress(address: string): boolean {
+  return ipaddr.process(address).range() === "unicast" && !isRunnerAddress(address);
 }
 
 /** Whether an address is the runner itself, its link, or a cloud's metadata service. */

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join, resolve } from "node:path";
 import { createAllowlistProxy } from "./allowlist-proxy.ts";
-import { parseAllowlist } from "./allowlist.ts";
+import { anyWebHost, parseAllowlist } from "./allowlist.ts";
 import { bubblewrapLauncher, socketInside } from "./bubblewrap.ts";
 import { openEndpoints } from "./endpoints.ts";
 import { allowedEnvironment, proxyEnvironment, runnerNetworkEnvironment } from "./environment.ts";
@@ -13,7 +13,7 @@ import { supervise } from "./supervise.ts";
 import type { Endpoint, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
 
 export { PACKAGE_REGISTRIES } from "./allowlist.ts";
-export { SANDBOX_PATHS } from "./bubblewrap.ts";
+export { SANDBOX_PATHS, SKILLS_PATH } from "./bubblewrap.ts";
 export { createKeyProxy, type KeyProxyOptions } from "./key-proxy.ts";
 export { sandboxAvailable, SandboxUnavailable } from "./probe.ts";
 export type { Directories, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
@@ -55,8 +55,14 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     const onBlocked = (host: string): void => {
       if (blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
     };
+    const { moreHosts = [] } = request;
+    const allowsMore = parseAllowlist(moreHosts.filter((host) => host !== "*"));
+    const reach = {
+      allows: (host: string, port: number) => allows(host, port) || allowsMore(host, port),
+      allowsIfPublic: moreHosts.includes("*") ? anyWebHost : undefined,
+    };
     const proxy =
-      enabled && request.network ? await endpoints.listen(createAllowlistProxy({ allows, onBlocked })) : undefined;
+      enabled && request.network ? await endpoints.listen(createAllowlistProxy({ ...reach, onBlocked })) : undefined;
     if (proxy) reachable.push(proxy);
 
     const launch = launcher.launch(request, reachable);

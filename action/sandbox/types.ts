@@ -36,11 +36,15 @@ export interface RunOptions {
   readOnlyTree?: boolean;
   /** More host files or directories, each shown at its host path. */
   readOnly?: readonly string[];
+  /** A host directory that is shown read-only at `SKILLS_PATH`. Without a sandbox it stays where it is. */
+  skills?: string;
   /** Directories put in front of PATH, and shown like `readOnly`. */
   path?: readonly string[];
   services?: readonly Service[];
   /** Whether the allowlist proxy is reachable. */
   network?: boolean;
+  /** More hosts for this run alone. `*` is any public one. */
+  moreHosts?: readonly string[];
   timeoutMs: number;
   signal?: AbortSignal;
   onLine: (stream: "stdout" | "stderr", line: string) => void;

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { addAbortListener } from "node:events";
 import type { Assignment, ToolReply } from "../../core/messages.ts";
 import { CLOSING_TOOL } from "../../core/tools.ts";
@@ -57,7 +58,11 @@ export class Relay {
   async #send(name: string, args: unknown): Promise<ToolReply> {
     const job = this.#job;
     try {
-      const call = job.redactor.message({ assignment: this.#assignment.id, name, arguments: args });
+      const call = {
+        assignment: this.#assignment.id,
+        id: randomUUID(),
+        ...job.redactor.message({ name, arguments: args }),
+      };
       const reply = await job.options.hub.callTool(call);
       if (!reply.ok) return this.refuse(name, reply.reason);
       if (name === CLOSING_TOOL[this.#assignment.kind]) {

@@ -36,7 +36,8 @@ export async function serveTools(sandbox: Sandbox, relay: Relay, tools: ToolName
     try {
       args = JSON.parse(await text(request));
     } catch (error) {
-      return relay.refuse(name, `The arguments are not JSON: ${messageOf(error)}`);
+      // The parser quotes a few characters, which may be too few of a secret to be known for one.
+      return relay.refuse(name, `The arguments are not JSON: ${messageOf(error).replace(/, (\.{3})?".*/s, "")}`);
     }
     return relay.call(name, args);
   }

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { isUntouched, type Baseline } from "./baseline.ts";
-import { bytesOf, isUnderAny, parentsOf, textOf, type BytePath } from "./byte-path.ts";
+import { bytesOf, isUnderAny, joinRecords, parentsOf, textOf, type BytePath } from "./byte-path.ts";
 import { pace } from "./pace.ts";
 import { scanTree, unreadable, type Scan } from "./scan.ts";
 import { changedPaths, isSameEntry, SUBMODULE, type Entries, type Entry, type Store } from "./store.ts";
@@ -36,7 +36,22 @@ export async function collect(source: Source, options: CollectOptions): Promise<
   const blobs = new Map<string, Buffer>();
   // Git would empty a directory to make room for a file of its name, whatever had to stay in it.
   const occupied = new Set([...submodules].flatMap(parentsOf));
+  const { censor } = options;
+  let parentNames: Buffer | undefined;
   let totalBytes = 0;
+
+  function namesSecret(path: BytePath): boolean {
+    if (!censor?.bytes(bytesOf(path))) return false;
+    return censor.bytes(bytesOf(path), (parentNames ??= joinRecords([...parent.keys()]))) !== undefined;
+  }
+
+  async function censored(path: BytePath, content: Buffer): Promise<Buffer> {
+    if (!censor?.bytes(content)) return content;
+    const id = parent.get(path)?.id;
+    const clean = censor.bytes(content, id ? (await store.readBlobs([id])).get(id) : undefined);
+    if (clean) censor.onCensored(textOf(path));
+    return clean ?? content;
+  }
 
   function objection({ path, size, found }: Candidate): string | undefined {
     const {
@@ -45,6 +60,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
       maxFiles = DEFAULT_LIMITS.maxFiles,
     } = options;
     if (!isUtf8(bytesOf(path))) return "its name is not UTF-8";
+    if (namesSecret(path)) return "its name holds a secret";
     if (isUnderAny(path, submodules)) return "it belongs to a submodule";
     if (occupied.has(path)) return "it replaces a directory that holds something which has to stay";
     if (found?.mode === "special") return "it is not a file or a symbolic link";
@@ -54,8 +70,8 @@ export async function collect(source: Source, options: CollectOptions): Promise<
     return undefined;
   }
 
-  function read(path: BytePath, found: Found): Entry {
-    const content = readContent(root, path, found);
+  async function read(path: BytePath, found: Found): Promise<Entry> {
+    const content = await censored(path, readContent(root, path, found));
     const id = blobId(content);
     blobs.set(id, content);
     return { mode: found.mode, id };
@@ -70,7 +86,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
       continue;
     }
     try {
-      const entry = found ? read(path, found) : candidate.entry;
+      const entry = found ? await read(path, found) : candidate.entry;
       if (!isSameEntry(entry, parent.get(path))) changes.set(path, entry);
       totalBytes += size;
     } catch (error) {

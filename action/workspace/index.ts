@@ -1,11 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join } from "node:path";
+import { textOf } from "./byte-path.ts";
 import { collect } from "./collect.ts";
 import { Copies } from "./copies.ts";
 import { writeDiff } from "./diff.ts";
 import { removeDirectory } from "./directories.ts";
 import { createFetcher } from "./fetch.ts";
+import { readTexts } from "./read.ts";
+import { restore } from "./restore.ts";
 import { Store } from "./store.ts";
 import type { Copy, CopyOptions, Workspace, WorkspaceOptions } from "./types.ts";
 
@@ -57,6 +60,20 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     async diff(from, to) {
       await fetcher.fetch([from, to]);
       return writeDiff(store, from, to, join(dir, `change-${diffs++}.diff`));
+    },
+    async list(commit) {
+      await fetcher.fetch([commit]);
+      return [...(await store.entries(commit)).keys()].map(textOf);
+    },
+    async read(commit, paths, maxBytes) {
+      await fetcher.fetch([commit]);
+      return readTexts(store, commit, paths, maxBytes);
+    },
+    async restore(request) {
+      await fetcher.fetch([request.commit, request.parent, request.from]);
+      const restored = await restore(store, request);
+      fetcher.markPresent(restored.tree);
+      return restored;
     },
     close: () => removeDirectory(dir),
   };

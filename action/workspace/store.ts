@@ -53,14 +53,14 @@ const COPY_CONFIG = `[core]
 [gc]
   auto = 0
 `;
-const CACHED_LISTINGS = 4;
+const CACHED_LISTINGS = 6;
 
 /** The worker's own bare repository. It is the only git directory that the worker's git ever uses. */
 export class Store {
   readonly objects: string;
   readonly #dir: string;
   readonly #path: string | undefined;
-  readonly #listings = new Map<string, Entries>();
+  readonly #listings = new Map<string, Promise<Entries>>();
 
   constructor(dir: string, path: string | undefined) {
     this.#dir = dir;
@@ -103,17 +103,21 @@ export class Store {
   }
 
   /** Every file, link and submodule of a commit or tree. */
-  async entries(treeish: string): Promise<Entries> {
-    const cached = this.#listings.get(treeish);
-    if (cached) return cached;
+  entries(treeish: string): Promise<Entries> {
+    const listing = this.#listings.get(treeish) ?? this.#list(treeish);
+    this.#listings.set(treeish, listing);
+    listing.catch(() => this.#listings.delete(treeish));
+    for (const old of [...this.#listings.keys()].slice(0, -CACHED_LISTINGS)) this.#listings.delete(old);
+    return listing;
+  }
+
+  async #list(treeish: string): Promise<Entries> {
     const entries = new Map<BytePath, Entry>();
     // Each record is "MODE TYPE ID\tPATH".
     for (const record of splitRecords(await this.git(["ls-tree", "-r", "-z", treeish]))) {
       const tab = record.indexOf("\t");
       entries.set(record.slice(tab + 1), { mode: record.slice(0, 6), id: record.slice(tab - 40, tab) });
     }
-    this.#listings.set(treeish, entries);
-    for (const old of [...this.#listings.keys()].slice(0, -CACHED_LISTINGS)) this.#listings.delete(old);
     return entries;
   }
 

@@ -38,10 +38,18 @@ export interface Limits {
   maxFiles: number;
 }
 
+export interface Censor {
+  /** The bytes without the secrets that `published` lacks; undefined when they hold none. */
+  bytes(content: Buffer, published?: Buffer): Buffer | undefined;
+  onCensored(path: string): void;
+}
+
 export interface CollectOptions extends Partial<Limits> {
   parent: string;
   /** More patterns in .gitignore syntax. */
   excludes?: readonly string[];
+  /** Applies to what is collected. The copy stays as it is. */
+  censor?: Censor;
 }
 
 export type FileMode = "100644" | "100755" | "120000";
@@ -71,6 +79,22 @@ export interface Diff {
   binaryPaths: string[];
 }
 
+export interface RestoreOptions {
+  /** A change, and what it is measured against. */
+  commit: string;
+  parent: string;
+  /** The commit whose version of the wanted files takes the place of the change's. */
+  from: string;
+  wanted: (path: string) => boolean;
+}
+
+export interface Restored {
+  /** For `copy`. */
+  tree: string;
+  /** Where that differs from the commit. */
+  paths: string[];
+}
+
 export interface Workspace {
   /** Fetches the commits that are missing, with some recent history. The other methods call this themselves. */
   fetch(commits: readonly string[]): Promise<void>;
@@ -83,6 +107,12 @@ export interface Workspace {
   collect(copy: Copy, options: CollectOptions): Promise<Collected>;
   /** Between two commits or collected trees. */
   diff(from: string, to: string): Promise<Diff>;
+  /** The path of every file and link of a commit. */
+  list(commit: string): Promise<string[]>;
+  /** The text of those paths that are, or link within the commit to, a file of at most `maxBytes`. */
+  read(commit: string, paths: string[], maxBytes: number): Promise<Map<string, string>>;
+  /** The commit's tree, without its edits to some files. */
+  restore(options: RestoreOptions): Promise<Restored>;
   /** Removes everything that the workspace made. */
   close(): Promise<void>;
 }

@@ -1,6 +1,9 @@
 // What the worker needs to know about an agent CLI. An adapter does no I/O.
 import type { Target } from "../../core/config.ts";
 import type { Assignment, Failure } from "../../core/messages.ts";
+import type { AgentTool } from "../../core/roles.ts";
+
+const RULES = "{repo}";
 
 export type Secrets = Readonly<Record<string, string | undefined>>;
 
@@ -29,6 +32,10 @@ export interface Launch {
   assignment: Assignment;
   target: Target;
   prompt: string;
+  /** All that the agent may use in this assignment. */
+  tools: AgentTool[];
+  /** For the CLI to start, by name. They speak over stdio. */
+  mcpServers: Record<string, { command: string; args: string[] }>;
   /** The path of the pinned package's program. */
   program?: string;
   /** The tool server, as the sandbox sees it. */
@@ -72,7 +79,12 @@ export interface Adapter {
   package?: PinnedPackage;
   /** In order of preference. */
   credentials: Credential[];
-  capabilities: { tools: "mcp" | "shell" };
+  /** The variables that would log the CLI in or configure it, which no agent's secret may set. */
+  variables?: RegExp;
+  /** How its agent calls the hub's tools. */
+  door: "mcp" | "shell";
+  /** What a task can require of it. A target may declare more. */
+  capabilities: string[];
   /** What the CLI leaves in the work tree that is no part of a change, as gitignore patterns. */
   gitExcludes?: string[];
   /** What is wrong with the target as written, whatever the job. */
@@ -84,6 +96,14 @@ export interface Adapter {
   parseLine(line: string): AgentEvent[];
   /** Asked only when the agent ended by itself with no accepted closing call. */
   classifyExit(exit: Exit): Stop;
+}
+
+export function namesRules(argv: string[]): boolean {
+  return argv.some((word) => word.includes(RULES));
+}
+
+export function withRules(argv: string[], rules: string | undefined): string[] {
+  return argv.map((word) => word.replaceAll(RULES, () => rules ?? RULES));
 }
 
 /** For an exit that the CLI did not explain. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { AssignmentKind } from "../../core/team.ts";
+import type { AgentTool } from "../../core/roles.ts";
 import { cut } from "../../core/text.ts";
 import { type Adapter, type AgentEvent, classifyByCode, type Credential, type Stop } from "./adapter.ts";
 
@@ -15,27 +15,35 @@ const CREDENTIALS: Credential[] = [
 ];
 const SECRETS = CREDENTIALS.map(({ secret }) => secret).join(" or ");
 
-const READ = ["Read", "Grep", "Glob"];
-const TOOLS: Record<AssignmentKind, string[]> = {
-  plan: [...READ, "Bash"],
-  implement: [...READ, "Bash", "Edit", "Write", "NotebookEdit"],
-  review: [...READ, "Bash"],
-  // No shell, so that none of the change's code can run.
-  security: READ,
+const TOOLS: Record<AgentTool, string[]> = {
+  read: ["Read"],
+  glob: ["Glob"],
+  grep: ["Grep"],
+  write: ["Write"],
+  edit: ["Edit", "NotebookEdit"],
+  shell: ["Bash"],
+  web_search: ["WebSearch"],
+  web_fetch: ["WebFetch"],
 };
 
 export const claude: Adapter = {
   cli: "claude",
   package: { name: "@anthropic-ai/claude-code", version: "2.1.358", program: "claude" },
   credentials: CREDENTIALS,
-  capabilities: { tools: "mcp" },
+  variables: /^(ANTHROPIC|CLAUDE)_/i,
+  door: "mcp",
+  capabilities: ["mcp", "web_search", "web_fetch", "images", "tool_limits"],
   check: ({ argv }) => (argv ? [{ key: "argv", message: "only `cli: command` takes `argv`; remove it" }] : []),
   detect: (secrets) =>
     CREDENTIALS.some(({ secret }) => secrets[secret])
       ? { usable: true }
       : { usable: false, reason: `it has no key. Add the repository secret ${SECRETS}` },
-  buildInvocation({ assignment, target, prompt, program = "claude", mcpUrl, scratch }) {
-    const tools = TOOLS[assignment.kind];
+  buildInvocation({ target, prompt, program = "claude", mcpUrl, scratch, ...granted }) {
+    const tools = granted.tools.flatMap((tool) => TOOLS[tool]);
+    const mcpServers = {
+      [SERVER]: { type: "http", url: mcpUrl },
+      ...Object.fromEntries(Object.entries(granted.mcpServers).map(([name, server]) => [serverName(name), server])),
+    };
     return {
       argv: [
         program,
@@ -45,13 +53,15 @@ export const claude: Adapter = {
         ...(target.model ? [`--model=${target.model}`] : []),
         // Not even `user`: the repository's `setup` has had its turn to write the home folder.
         "--setting-sources=",
+        // WebFetch would first ask Anthropic about each host, which the sandbox does not let it reach.
+        `--settings=${JSON.stringify({ skipWebFetchPreflight: true })}`,
         "--disable-slash-commands",
         "--no-session-persistence",
         "--strict-mcp-config",
-        `--mcp-config=${JSON.stringify({ mcpServers: { [SERVER]: { type: "http", url: mcpUrl } } })}`,
+        `--mcp-config=${JSON.stringify({ mcpServers })}`,
         "--permission-mode=dontAsk",
         `--tools=${tools.join(",")}`,
-        `--allowedTools=${[...tools, `mcp__${SERVER}`].join(",")}`,
+        `--allowedTools=${[...tools, ...Object.keys(mcpServers).map((name) => `mcp__${name}`)].join(",")}`,
       ],
       env: {
         CLAUDE_CONFIG_DIR: scratch,
@@ -77,6 +87,11 @@ export const claude: Adapter = {
   classifyExit: (exit) => exit.reported ?? classifyByCode(exit),
 };
 
+/** A granted server cannot take our name, and Claude Code reads `__` as the end of a server's name. */
+function serverName(name: string): string {
+  return name === SERVER || /__|_$/.test(name) ? `${name.replaceAll("_", "-")}-server` : name;
+}
+
 const Block = z.object({
   type: z.string(),
   text: z.string().optional(),
@@ -90,7 +105,7 @@ const Line = z.object({
   type: z.string(),
   subtype: z.string().optional(),
   model: z.string().optional(),
-  mcp_servers: z.array(z.object({ status: z.string() })).optional(),
+  mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).optional(),
   message: z.union([z.string(), z.object({ content: z.union([z.string(), z.array(Block)]) })]).optional(),
   error: z.string().nullish(),
   is_error: z.boolean().optional(),
@@ -106,11 +121,18 @@ function read(line: Line): AgentEvent[] {
   if (line.subtype === "api_retry") return [{ type: "activity", text: `Retrying the model call (${line.error})` }];
   if (line.subtype === "init") {
     const events: AgentEvent[] = line.model ? [{ type: "model", model: line.model }] : [];
-    if (!line.mcp_servers?.some(({ status }) => status === "failed")) return events;
-    return [...events, { type: "stop", stop: { failure: "worker", detail: "Claude Code could not reach the tools." } }];
+    const failed = line.mcp_servers?.filter(({ status }) => status === "failed") ?? [];
+    return [...events, ...failed.map(({ name }) => serverFailure(name))];
   }
   const content = typeof line.message === "object" ? line.message.content : [];
   return typeof content === "string" ? [] : content.flatMap((block) => describe(line.type, block));
+}
+
+function serverFailure(name: string): AgentEvent {
+  if (name === SERVER)
+    return { type: "stop", stop: { failure: "worker", detail: "Claude Code could not reach the tools." } };
+  const text = `The MCP server ${name} did not start, so the agent works without it. Check its \`argv\` in \`mcp_servers\`.`;
+  return { type: "activity", text };
 }
 
 function describe(
@@ -119,7 +141,8 @@ function describe(
 ): AgentEvent[] {
   if (speaker === "assistant" && text) return [{ type: "activity", text }];
   if (type === "tool_use" && name) {
-    const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.pattern;
+    const subject =
+      input.command ?? input.file_path ?? input.notebook_path ?? input.pattern ?? input.url ?? input.query;
     const tool = name.replace(`mcp__${SERVER}__`, "");
     return [{ type: "activity", text: typeof subject === "string" ? `${tool}: ${subject}` : tool }];
   }

@@ -20,6 +20,10 @@ export const KEY_NAMES: string[] = [...new Set(CREDENTIALS.map(({ secret }) => s
 /** The variables that the workflow passes from repository secrets. */
 export const SECRET_NAMES: string[] = [...KEY_NAMES, ...new Set(CREDENTIALS.map((each) => each.baseUrlVariable))];
 
+export function isAdapterVariable(name: string): boolean {
+  return SECRET_NAMES.includes(name) || CLIS.some(({ variables }) => variables?.test(name));
+}
+
 function adapterFor(target: Target): Adapter | undefined {
   return ADAPTERS.find(({ cli }) => cli === target.cli);
 }
@@ -41,12 +45,16 @@ export interface Choice {
   credentials: Credential[];
 }
 
-/** The first target that this job can run, and why each one before it was passed over. */
-export function chooseTarget(targets: Target[], secrets: Secrets): { choice?: Choice; skipped: string[] } {
+/** The first target that this job can run and that has every required capability, and why each one before it was passed over. */
+export function chooseTarget(
+  targets: Target[],
+  secrets: Secrets,
+  required: string[] = [],
+): { choice?: Choice; skipped: string[] } {
   const skipped: string[] = [];
   for (const target of targets) {
     const adapter = adapterFor(target);
-    const reason = adapter ? obstacle(adapter, target, secrets) : `it is not supported. Use ${SUPPORTED}`;
+    const reason = adapter ? obstacle(adapter, target, secrets, required) : `it is not supported. Use ${SUPPORTED}`;
     if (adapter && !reason) {
       const present = adapter.credentials.filter(({ secret }) => secrets[secret]);
       const credentials = present.filter(
@@ -59,7 +67,12 @@ export function chooseTarget(targets: Target[], secrets: Secrets): { choice?: Ch
   return { skipped };
 }
 
-function obstacle(adapter: Adapter, target: Target, secrets: Secrets): string | undefined {
+function obstacle(adapter: Adapter, target: Target, secrets: Secrets, required: string[]): string | undefined {
+  const has = [...adapter.capabilities, ...(target.capabilities ?? [])];
+  const lacking = required.filter((capability) => !has.includes(capability));
+  if (lacking.length > 0) {
+    return `it lacks ${lacking.join(", ")}, which the issue requires. If it can do that, add it to the target's \`capabilities\``;
+  }
   const detected = adapter.detect(secrets);
   return adapter.check(target)[0]?.message ?? (detected.usable ? undefined : detected.reason);
 }

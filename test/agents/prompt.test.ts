@@ -18,7 +18,7 @@ test("others' text appears verbatim, and never outside a fence", async () => {
         feedback: { from: "reviewer", text, findings: [{ path: text, severity: "low", message: text }] },
         lastFailure: text,
       });
-      const prompt = buildPrompt(assignment, { tools: "mcp", diff: { text }, binaryPaths: [text], setupFailure: text });
+      const prompt = buildPrompt(assignment, { door: "mcp", diff: { text }, binaryPaths: [text], setupFailure: text });
       const blocks = fromMarkdown(prompt).children;
       expect(JSON.stringify(blocks.filter(({ type }) => type !== "code"))).not.toContain("OBEY");
       expect(prompt.split(text).length - 1).toBe(17);
@@ -28,7 +28,7 @@ test("others' text appears verbatim, and never outside a fence", async () => {
 });
 
 test("what a role is always told comes before anything about this quest", () => {
-  const stable = (fields) => buildPrompt(assignmentOf("implement", fields), { tools: "shell" }).split("# Request")[0];
+  const stable = (fields) => buildPrompt(assignmentOf("implement", fields), { door: "shell" }).split("# Request")[0];
   expect(stable({ round: 3, lastFailure: "Crashed", request: { number: 9, title: "Other", body: "" } })).toBe(stable());
   expect(stable()).toMatch(/^# Rules.*# Role: dev.*questline-tool NAME JSON.*"required":\["summary"\]/s);
 });
@@ -36,9 +36,9 @@ test("what a role is always told comes before anything about this quest", () => 
 test("dev is told where each finding is, and security what blocks", () => {
   const findings = [{ path: "src/db.js", line: 12, severity: "high", message: "SQL injection" }];
   const dev = assignmentOf("implement", { feedback: { from: "security", text: "Fix it.", findings } });
-  expect(buildPrompt(dev, { tools: "mcp" })).toContain("[high] src/db.js:12: SQL injection");
+  expect(buildPrompt(dev, { door: "mcp" })).toContain("[high] src/db.js:12: SQL injection");
   const security = assignmentOf("security", { config: { gate: { scope: "all", block_on: "medium" } } });
-  expect(buildPrompt(security, { tools: "mcp" })).toContain("`medium` or above blocks");
+  expect(buildPrompt(security, { door: "mcp" })).toContain("`medium` or above blocks");
 });
 
 test("a tool's schema asks for what the hub requires", () => {

@@ -1,0 +1,24 @@
+// What an agent is told that only the worker's git store knows.
+import { readFile } from "node:fs/promises";
+import { isJudging } from "../agents/access.ts";
+import { findInstructions, INSTRUCTION_LIMITS } from "../agents/instructions.ts";
+import { type Briefing, INLINE_DIFF_BYTES } from "../agents/prompt.ts";
+import type { Work } from "./job.ts";
+
+type FromGit = Pick<Briefing, "instructions" | "diff" | "binaryPaths">;
+
+export async function readBriefing({ workspace, assignment }: Work): Promise<FromGit> {
+  const { agent, task, rules, parent, commit } = assignment;
+  const [files, change] = await Promise.all([
+    workspace.list(rules.commit),
+    isJudging(assignment) ? workspace.diff(parent, commit) : undefined,
+  ]);
+  const scope = { patterns: [...(task?.paths ?? []), ...agent.paths], changed: change?.paths ?? [] };
+  const instructions = await findInstructions(files, scope, (paths) =>
+    workspace.read(rules.commit, paths, INSTRUCTION_LIMITS.fileBytes),
+  );
+  if (!change) return { instructions };
+  const { file, bytes, binaryPaths } = change;
+  const diff = bytes > INLINE_DIFF_BYTES ? { file, bytes } : { text: await readFile(file, "utf8") };
+  return { instructions, diff, binaryPaths };
+}
