@@ -23,6 +23,8 @@ const Glob = z
   .max(500);
 const Argv = z.array(Word, { error: "must be a list, such as `[node, agent.js]`" }).min(1).max(200);
 
+const RepositoryName = Name.pipe(z.string().regex(/^([\w.-]+\/)?[\w.-]+$/, "must be `name` or `owner/name`"));
+
 export const Target = z.strictObject({
   cli: z.string({ error: "must name an agent CLI, such as `cli: claude`" }).trim().toLowerCase().min(1),
   model: z.string().trim().min(1).optional(),
@@ -77,7 +79,15 @@ export const Config = z.strictObject({
   label: Word.pipe(z.string().trim().min(1).max(50)).default("quest"),
   setup: listOf(Command, 50).default([]),
   verify: listOf(Command, 50).default([]),
+  /** Jobs at once for one quest, and for all of the repository's together. */
   max_parallel: whole(1, 100).default(4),
+  max_jobs: whole(1, 500).default(20),
+  priority_label: Word.pipe(z.string().trim().min(1).max(50)).default("priority"),
+  approve_plan: keyword(["auto", "always", "never"]).default("auto"),
+  /** The branch that quests start from and merge into; the default branch when empty. */
+  base: Word.pipe(z.string().trim().max(255)).default(""),
+  /** A quest may span two repositories only when each lists the other. */
+  repositories: listOf(RepositoryName, 10).default([]),
   max_rounds: whole(1, 10).default(3),
   timeout_minutes: whole(1, 350).default(60),
   /** In order of preference. The loader fills an empty list with every CLI that needs no more config. */
@@ -117,6 +127,8 @@ export const TaskSettings = z.strictObject({
   knowledge: z.string().trim().default(""),
   targets: listOf(Target.pick({ cli: true, model: true }), 20).default([]),
   capabilities: listOf(Name, 50).default([]),
+  /** Which of the config's `repositories` this quest spans. */
+  repositories: listOf(RepositoryName, 10).default([]),
   budget: z.strictObject({ agent_runs: AgentRuns.optional() }).prefault({}),
 });
 export type TaskSettings = z.infer<typeof TaskSettings>;

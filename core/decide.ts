@@ -19,7 +19,7 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
   const replies: Reply[] = [];
 
   // A command from before the label is not about the quest that the label starts.
-  const labelledAt = facts.subject.kind === "issue" ? (facts.subject.labelling?.at ?? 0) : 0;
+  const labelledAt = facts.subject.kind === "issue" ? (facts.subject.labelling?.label.at ?? 0) : 0;
   for (const command of facts.commands.filter(({ at }) => at < labelledAt)) {
     ledger = steer(ledger, { command, facts, context }, replies);
   }

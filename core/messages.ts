@@ -1,4 +1,5 @@
 // What the hub and the worker say to each other. The hub trusts none of it, so what a worker sends has a schema.
+import type { PlannedTask } from "./plan.ts";
 import * as z from "zod";
 import type { Config, McpServer } from "./config.ts";
 import { LIMITS } from "./limits.ts";
@@ -15,7 +16,7 @@ const ending = z.string().overwrite((text) => tail(text.toWellFormed(), LIMITS.o
 
 /** Why the work has come back to an agent. */
 export const Feedback = z.object({
-  from: z.enum(["hub", "verify", "reviewer", "security"]),
+  from: z.enum(["hub", "verify", "reviewer", "security", "merge", "person"]),
   text: z.string(),
   findings: z.array(Finding),
 });
@@ -50,7 +51,20 @@ export interface Assignment {
   /** A change is measured against this commit, and a review reads the diff from it to `commit`. */
   parent: string;
   /** A report-only task's result is its summary. It has no checkpoint and no verification. */
-  task?: { id: string; title: string; description: string; paths: string[]; acceptance: string[]; reportOnly: boolean };
+  task?: {
+    id: string;
+    title: string;
+    description: string;
+    paths: string[];
+    acceptance: string[];
+    reportOnly: boolean;
+    /** Files that a merge left in conflict. Verification fails while one of them holds a conflict marker. */
+    conflicts?: string[];
+  };
+  /** When the lead is called back: every task that has not finished. Its new plan takes their place. */
+  unfinished?: (PlannedTask & { state: "waiting" | "running" | "proposed" | "failed"; why?: string })[];
+  /** The quest's other repositories, which the agent gets read-only. */
+  directories?: Directory[];
   /** The tasks that have not begun, for an agent that may reassign them or add one that depends on them. */
   waiting: { id: string; title: string; agent: string }[];
   /** Summaries of the tasks that are done. */
@@ -61,8 +75,27 @@ export interface Assignment {
   /** How the last try at this same assignment ended, when that was without a result. */
   lastFailure?: string;
   /** For a task review: what the author said, and the `verify` commands that passed. */
-  submitted?: { summary: string; verified: string[] };
+  submitted?: { summary: string; verified: string[]; weakened?: Weakened[] };
 }
+
+export interface Directory {
+  /** `owner/name`. */
+  repository: string;
+  commit: string;
+  /** Whether a plan may give it a task. */
+  takesTasks: boolean;
+  /** Reads this one repository and can do nothing else. It stays outside the sandbox. */
+  token?: string;
+}
+
+/**
+ * Work that needs no agent. `merge` applies the change from `parent` to `commit` on top of `onto`, and `verify` runs the
+ * config's commands on `commit`.
+ */
+export type Chore = Pick<Assignment, "id" | "rules" | "secrets" | "commit" | "parent"> &
+  ({ kind: "merge"; onto: string } | { kind: "verify" });
+
+export type Duty = Assignment | Chore;
 
 export const Claim = z.object({
   protocol: z.number(),
@@ -122,11 +155,25 @@ export const FAILURES = [
 ] as const;
 export type Failure = (typeof FAILURES)[number];
 
+/** A test that a change deletes, switches off or asks less of. */
+export const Weakened = z.object({ path: brief(300), how: brief(300) });
+export type Weakened = z.infer<typeof Weakened>;
+
+/** The merged tree, as its difference from `onto`. A file in conflict holds git's markers. */
+export const Merge = Checkpoint.pick({ tree: true, files: true }).extend({
+  conflicts: z.array(FilePath).overwrite((paths) => paths.slice(0, 100)),
+});
+export type Merge = z.infer<typeof Merge>;
+
 export const Verification = z.object({
   /** The tree that the commands ran on. The hub accepts the result only for the tree that it committed. */
   tree: Sha,
   passed: z.array(brief(500)).max(100),
   failed: z.object({ command: brief(500), output: ending }).optional(),
+  weakened: z
+    .array(Weakened)
+    .overwrite((list) => list.slice(0, 30))
+    .optional(),
 });
 export type Verification = z.infer<typeof Verification>;
 
@@ -137,6 +184,7 @@ export const Finish = z.object({
   outcome: z.union([
     /** `result` holds the arguments of the closing tool call. An implementation comes with its verification. */
     z.object({ failure: z.enum(FAILURES), detail: ending }),
+    z.object({ merge: Merge }),
     z.object({ result: z.unknown(), verification: Verification.optional() }),
   ]),
 });
@@ -144,12 +192,13 @@ export type Finish = z.infer<typeof Finish>;
 
 /** The hub as a worker sees it. Every call is safe to repeat, and throws `Refusal` once the job has no say. */
 export interface Hub {
-  claim(attempt: string): Promise<Assignment | null>;
+  claim(attempt: string): Promise<Duty | null>;
   progress(progress: Progress): Promise<void>;
   callTool(call: ToolCall): Promise<ToolReply>;
+  /** A job that has been told to stop may still send one, so that a cancel or a pause loses nothing. */
   checkpoint(checkpoint: Checkpoint): Promise<void>;
   /** Resolves to this job's next assignment, or to null when it should exit. */
-  finish(finish: Finish): Promise<Assignment | null>;
+  finish(finish: Finish): Promise<Duty | null>;
 }
 
 /**

@@ -20,6 +20,7 @@ export const PlannedTask = z.object({
   description: prose(LIMITS.textChars).describe("All that an agent who has not seen your work needs to know"),
   role: optional(z.string().max(100)).describe("The role to give it to, if you name no agent; dev by default"),
   agent: optional(z.string().max(100)).describe("The name of the agent to give it to"),
+  repository: optional(z.string().max(200)).describe("Only for work in another repository: its owner/name"),
   report_only: optional(z.boolean()).describe("Its result is a report that is posted on the issue; it changes no file"),
   depends_on: optional(listOf(TaskId, LIMITS.tasks)).describe("Ids of the tasks that must be done first"),
   paths: optional(listOf(z.string().max(1_000), 100)).describe("Files or globs that the task will change"),
@@ -28,7 +29,7 @@ export const PlannedTask = z.object({
 export type PlannedTask = z.infer<typeof PlannedTask>;
 
 export const Plan = z.object({
-  tasks: z.array(PlannedTask).min(1, "a plan needs at least one task").max(LIMITS.tasks),
+  tasks: z.array(PlannedTask).max(LIMITS.tasks),
 });
 export type Plan = z.infer<typeof Plan>;
 

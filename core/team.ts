@@ -24,6 +24,8 @@ export interface Agent {
   skills: string[];
   /** Names of repository secrets, which it gets as environment variables. */
   secrets: string[];
+  /** How many assignments it works on at once, across the repository; null for no limit of its own. */
+  maxParallel: number | null;
   /** `imported` is a file that another tool defined, and `spawned` an agent that exists for one quest. */
   origin: "built-in" | "repository" | "organisation" | "imported" | "spawned";
   /** The file's path, after `owner/repo:` when it is in another repository; otherwise the origin. */
@@ -55,6 +57,7 @@ export function builtInAgent(role: Role, targets: Target[]): Agent {
     paths: [],
     skills: [],
     secrets: [],
+    maxParallel: null,
     origin: "built-in",
     source: "built-in",
   } satisfies Partial<Agent>;

@@ -139,6 +139,7 @@ function tasksFrom(
 function plan(call: Call, planned: PlannedTask[]): Ruling {
   const { quest } = call.ledger;
   if (!call.agent.permissions.can_create_tasks) return refuse(lacks(call.agent, "can_create_tasks"));
+  if (planned.length === 0) return refuse("tasks: a plan needs at least one task.");
   const { tasks, problems } = tasksFrom(call, planned, 0);
   if (problems.length > 0) return { problems };
   return { apply: () => Object.assign(quest, { planned: true, tasks: [...tasks, ...quest.tasks] }) };
