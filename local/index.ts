@@ -25,6 +25,7 @@ export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
 export type { AppSettings, Delivery, Exchange, Faults, JobView, RepositoryOptions, Role };
 
 const IDLE_POLL_MS = 5;
+const FREE_PLAN_JOBS = 20;
 
 export interface GitHubOptions {
   /** Scratch space for repositories and jobs. The caller removes it. */
@@ -36,6 +37,8 @@ export interface GitHubOptions {
   observe?: (exchange: Exchange) => void;
   /** Added to every job's environment, over the runner's own variables. */
   runnerEnv?: Record<string, string>;
+  /** How many jobs run at once. 20 unless given, as on GitHub's free plan. */
+  maxJobs?: number;
   /** The clock behind every timestamp and expiry, in milliseconds since the epoch. */
   now?: () => number;
 }
@@ -69,6 +72,8 @@ export interface GitHub {
   setWebhookUrl(url: string, send?: Send): void;
   /** Gives a token. For a known login this also changes the role. A bot's login ends in `[bot]`. */
   addUser(login: string, role: Role, type?: "User" | "Bot"): string;
+  /** Gives a known user another role in one repository. */
+  setRole(fullName: string, login: string, role: Role): void;
   createRepository(options: RepositoryOptions): Promise<LocalRepository>;
   stats(): Stats;
   /** The newest 1,000 webhooks, oldest first, whether or not they arrived. */
@@ -96,7 +101,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
   const api = new Api(world, options);
   const webhooks = new Webhooks(world, options.observe);
   const oidc = new Oidc(world);
-  const runner = new Runner(world, oidc, options.runnerEnv ?? {});
+  const runner = new Runner(world, oidc, options.runnerEnv ?? {}, options.maxJobs ?? FREE_PLAN_JOBS);
   const stats = (): Stats => ({ jobs: runner.jobs.filter((job) => job.startedAt !== undefined).length, ...api.counts });
 
   app.get("/_local/stats", (context) => context.json(stats()));
@@ -124,6 +129,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
     fetch: async (input, init) => app.fetch(new Request(input, init)),
     setWebhookUrl: (target, send = fetch) => void (webhooks.target = { url: target, send }),
     addUser: (login, role, type = "User") => world.addUser(login, role, type),
+    setRole: (fullName, login, role) => world.setRole(fullName, login, role),
     async createRepository(repository) {
       const { id, fullName, defaultBranch, git } = await createRepository(world, repository);
       return { id, fullName, defaultBranch, cloneUrl: `${url}/${fullName}.git`, gitDir: git.dir };

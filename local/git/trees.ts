@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { EMPTY_TREE, type GitStore } from "./store.ts";
 
 export const MODE = { file: "100644", tree: "040000", link: "120000", submodule: "160000" } as const;
@@ -48,12 +49,20 @@ export async function walkTree(store: GitStore, sha: string, prefix = ""): Promi
   return (await Promise.all(entries)).flat();
 }
 
+// One query may look up hundreds of paths in the same folder, which is then parsed once.
+const folders = new LRUCache<string, Map<string, TreeEntry>, GitStore>({
+  max: 200,
+  ignoreFetchAbort: true,
+  fetchMethod: async (key, _stale, { context: store }) =>
+    new Map((await readTree(store, key.slice(0, 40))).map((entry) => [entry.path, entry])),
+});
+
 /** The entry at `path`; the empty path is the tree itself. */
 export async function findEntry(store: GitStore, tree: string, path: string): Promise<TreeEntry | undefined> {
   let entry: TreeEntry | undefined = { path, mode: MODE.tree, sha: tree };
   for (const name of path === "" ? [] : path.split("/")) {
     if (entry?.mode !== MODE.tree) return undefined;
-    entry = (await readTree(store, entry.sha)).find((child) => child.path === name);
+    entry = (await folders.forceFetch(entry.sha + store.dir, { context: store })).get(name);
   }
   return entry && { ...entry, path };
 }

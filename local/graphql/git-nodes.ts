@@ -6,6 +6,9 @@ import { shortName } from "../model/refs.ts";
 import type { Act } from "../model/world.ts";
 import { connection, type Paging, readable } from "./connection.ts";
 
+// GitHub does not document where it cuts a blob's text.
+const MAX_TEXT_BYTES = 512_000;
+
 function treeNode(view: Act, oid: string): Json {
   const entries = async (): Promise<Json[]> =>
     (await readTree(view.repo.git, oid)).map(({ path, mode, sha }) => ({
@@ -26,8 +29,9 @@ export async function objectNode(view: Act, oid: string | undefined): Promise<Js
   if (object.type === "tag") return { __typename: "Tag", oid };
   if (object.type === "blob") {
     const isBinary = object.data.subarray(0, 8000).includes(0);
-    const text = (): string | null => (isBinary ? null : object.data.toString());
-    return { __typename: "Blob", oid, byteSize: object.data.length, isBinary, text };
+    const text = (): string | null => (isBinary ? null : object.data.toString("utf8", 0, MAX_TEXT_BYTES));
+    const isTruncated = !isBinary && object.data.length > MAX_TEXT_BYTES;
+    return { __typename: "Blob", oid, byteSize: object.data.length, isBinary, isTruncated, text };
   }
   const { message, committer, tree, parents } = await readCommit(git, oid);
   return {
@@ -42,7 +46,7 @@ export async function objectNode(view: Act, oid: string | undefined): Promise<Js
 
 /** The object that REVISION or REVISION:PATH names. */
 export async function expressionNode(view: Act, expression: string): Promise<Json | undefined> {
-  const { repo } = view;
+  const { repo } = readable(view, "contents");
   const [revision = "", ...path] = expression.split(":");
   if (path.length === 0) return objectNode(view, (await resolveCommit(repo, revision))?.sha ?? revision);
   const tree = await resolveTree(repo, revision);

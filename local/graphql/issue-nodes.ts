@@ -30,7 +30,7 @@ function postNode(view: Act, post: Post, databaseId = post.id): Json {
     databaseId,
     fullDatabaseId: String(databaseId),
     author: actorNode(post.author),
-    authorAssociation: associationOf(post.author),
+    authorAssociation: associationOf(view, post.author),
     viewerDidAuthor: post.author === view.actor.account,
     editor: post.edit && actorNode(post.edit.by),
     createdAt: timestamp(post.createdAt),

@@ -44,6 +44,7 @@ type Bot implements Actor { login: String! databaseId: Int }
 
 type Repository {
   id: ID! databaseId: Int name: String! nameWithOwner: String! url: URI! isPrivate: Boolean! isArchived: Boolean!
+  visibility: RepositoryVisibility!
   defaultBranchRef: Ref
   ref(qualifiedName: String!): Ref
   object(expression: String, oid: GitObjectID): GitObject
@@ -56,6 +57,7 @@ type Repository {
     ${CONNECTION}
   ): PullRequestConnection!
 }
+enum RepositoryVisibility { PUBLIC PRIVATE INTERNAL }
 input IssueOrder { field: IssueOrderField! direction: OrderDirection! }
 enum IssueOrderField { CREATED_AT UPDATED_AT }
 enum OrderDirection { ASC DESC }
@@ -68,7 +70,7 @@ type Commit implements GitObject {
 }
 type Tree implements GitObject { oid: GitObjectID! entries: [TreeEntry!] }
 type TreeEntry { name: String! type: String! mode: Int! oid: GitObjectID! object: GitObject }
-type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean text: String }
+type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean isTruncated: Boolean! text: String }
 type Tag implements GitObject { oid: GitObjectID! }
 
 union IssueOrPullRequest = Issue | PullRequest

@@ -55,7 +55,7 @@ export class Webhooks {
   }
 
   #announce(event: GitHubEvent): void {
-    if (!this.#world.app.events.includes(event.name)) return;
+    if (!event.repo.isInstalled || !this.#world.app.events.includes(event.name)) return;
     const delivery: Delivery = {
       kind: "webhook",
       id: randomUUID(),

@@ -1,3 +1,4 @@
+import { grantedRole } from "../model/access.ts";
 import type { Account, Integration, Repository } from "../model/records.ts";
 import type { World } from "../model/world.ts";
 
@@ -71,8 +72,8 @@ export function profileJson(world: World, account: Account): Json {
   };
 }
 
-export function associationOf(account: Account): string {
-  return account.role === "none" || account.type === "Bot" ? "NONE" : "COLLABORATOR";
+export function associationOf({ repo }: Place, account: Account): string {
+  return grantedRole(repo, account) === "none" || account.type === "Bot" ? "NONE" : "COLLABORATOR";
 }
 
 export function clientId(app: Integration): string {
@@ -106,7 +107,7 @@ export function installationJson(world: World): Json {
     app_slug: app.slug,
     target_id: organization.id,
     target_type: "Organization",
-    repository_selection: "all",
+    repository_selection: world.repositorySelection,
     permissions: app.permissions,
     events: app.events,
     single_file_name: null,

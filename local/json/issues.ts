@@ -23,13 +23,14 @@ export function reactionJson({ world }: Place, { id, content, user, createdAt }:
   return { id, node_id: nodeId("REA", id), content, user: userJson(world, user), created_at: timestamp(createdAt) };
 }
 
-function postJson({ world }: Place, post: Post, url: string): Json {
+function postJson(place: Place, post: Post, url: string): Json {
+  const { world } = place;
   const counts = REACTIONS.map((name) => [name, post.reactions.filter((it) => it.content === name).length]);
   return {
     id: post.id,
     url,
     user: userJson(world, post.author),
-    author_association: associationOf(post.author),
+    author_association: associationOf(place, post.author),
     performed_via_github_app: post.via ? appJson(world, post.via) : null,
     created_at: timestamp(post.createdAt),
     updated_at: timestamp(post.updatedAt),

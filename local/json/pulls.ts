@@ -33,7 +33,7 @@ export function pullSummaryJson(place: Place, issue: PullRequest): Json {
     url,
     ...threadJson(place, issue),
     user: userJson(world, issue.author),
-    author_association: associationOf(issue.author),
+    author_association: associationOf(place, issue.author),
     created_at: timestamp(issue.createdAt),
     updated_at: timestamp(issue.updatedAt),
     merged_at: timestamp(pull.merged?.at),
@@ -85,7 +85,7 @@ export function pullsAtJson(place: Place, sha: string): Json[] {
 function reviewPartJson(place: Place, issue: PullRequest, review: Review, html: string): Json {
   return {
     user: userJson(place.world, review.author),
-    author_association: associationOf(review.author),
+    author_association: associationOf(place, review.author),
     commit_id: review.sha,
     html_url: html,
     pull_request_url: pullUrl(place, issue),

@@ -1,4 +1,4 @@
-import type { Account, Actor, Caller, Issue, Permissions, Repository, Role } from "./records.ts";
+import type { Account, Actor, Caller, Grant, Issue, Permissions, Repository, Role } from "./records.ts";
 import { Refusal } from "./refusal.ts";
 
 const ROLES: Role[] = ["none", "read", "triage", "write", "maintain", "admin"];
@@ -7,8 +7,19 @@ export function isActor(caller: Caller): caller is Actor {
   return "account" in caller;
 }
 
+export function grantedRole(repo: Repository, account: Account): Role {
+  return repo.roles.get(account) ?? account.role;
+}
+
+/** Anyone reads a public repository, and any member of the organisation an internal one. */
 export function roleIn(repo: Repository, account: Account): Role {
-  return account.role === "none" && !repo.isPrivate ? "read" : account.role;
+  const role = grantedRole(repo, account);
+  const isOpen = repo.visibility === "public" || (repo.visibility === "internal" && account.role !== "none");
+  return role === "none" && isOpen ? "read" : role;
+}
+
+export function covers(grant: Grant, repo: Repository): boolean {
+  return grant.repositoryIds?.includes(repo.id) ?? repo.isInstalled;
 }
 
 export function isAtLeast(role: Role, least: Role): boolean {
@@ -29,12 +40,12 @@ export function has(caller: Caller, repo: Repository, scope: string, level: "rea
   if (!isActor(caller)) return false;
   const { grant, account } = caller;
   if (!grant) return isAtLeast(roleIn(repo, account), role);
-  return (grant.repositoryIds?.includes(repo.id) ?? true) && allows(grant.permissions, scope, level);
+  return covers(grant, repo) && allows(grant.permissions, scope, level);
 }
 
 /** As on GitHub, reading a public repository takes no permission. */
 export function canRead(caller: Caller, repo: Repository, scope: string): boolean {
-  return !repo.isPrivate || has(caller, repo, scope, "read", "read");
+  return repo.visibility === "public" || has(caller, repo, scope, "read", "read");
 }
 
 export function canWrite(caller: Caller, repo: Repository, scope: string, role: Role = "write"): boolean {

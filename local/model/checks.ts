@@ -32,6 +32,9 @@ function apply({ world }: Act, run: CheckRun, input: CheckRunInput): void {
       throw invalid("CheckRun", `${field} exceeds a maximum bytesize of ${MAX_OUTPUT_BYTES}`, field);
     }
   }
+  if (output?.annotations?.some((it) => it.start_line !== it.end_line && (it.start_column ?? it.end_column))) {
+    throw invalid("CheckRun", "Annotations only support columns when they start and end on one line", "annotations");
+  }
   run.name = input.name ?? run.name;
   run.externalId = input.external_id ?? run.externalId;
   run.startedAt = input.started_at ?? run.startedAt;

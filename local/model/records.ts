@@ -5,13 +5,14 @@ import type { GitStore } from "../git/store.ts";
 // Every time here is in milliseconds since the epoch.
 
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
+export type Visibility = "public" | "private" | "internal";
 export type Permissions = Record<string, "read" | "write">;
 
 export interface Account {
   id: number;
   login: string;
   type: "User" | "Bot" | "Organization";
-  /** The same in every repository. */
+  /** In every repository that gives no other. */
   role: Role;
 }
 
@@ -27,7 +28,7 @@ export interface Integration {
 /** What an installation or job token allows. */
 export interface Grant {
   permissions: Permissions;
-  /** Absent means every repository. */
+  /** Absent means every repository of the installation. */
   repositoryIds?: number[];
   expiresAt: number;
 }
@@ -265,7 +266,11 @@ export interface Repository {
   name: string;
   fullName: string;
   owner: Account;
-  isPrivate: boolean;
+  visibility: Visibility;
+  /** Whether the App is installed here. */
+  isInstalled: boolean;
+  /** Roles that differ from the account's own. */
+  roles: Map<Account, Role>;
   defaultBranch: string;
   createdAt: number;
   pushedAt: number;

@@ -5,7 +5,7 @@ import { readCommit, writeCommit } from "../git/commits.ts";
 import { EMPTY_TREE, GitStore } from "../git/store.ts";
 import { editTree, isValidPath, MODE } from "../git/trees.ts";
 import { identityOf } from "./commits.ts";
-import type { Repository } from "./records.ts";
+import type { Repository, Visibility } from "./records.ts";
 import { isValidRefName } from "./refs.ts";
 import type { World } from "./world.ts";
 
@@ -19,7 +19,10 @@ export interface RepositoryOptions {
   files?: Record<string, string | Uint8Array>;
   secrets?: Record<string, string>;
   variables?: Record<string, string>;
-  private?: boolean;
+  /** `public` unless given. */
+  visibility?: Visibility;
+  /** False keeps the App out. It is never installed under another owner than the first repository's. */
+  installed?: boolean;
 }
 
 async function firstCommit(world: World, git: GitStore, { from, files = {} }: RepositoryOptions): Promise<string> {
@@ -55,7 +58,9 @@ export async function createRepository(world: World, options: RepositoryOptions)
     name,
     fullName,
     owner: world.account(owner, "Organization"),
-    isPrivate: options.private ?? false,
+    visibility: options.visibility ?? "public",
+    isInstalled: false,
+    roles: new Map(),
     defaultBranch,
     createdAt: world.now(),
     pushedAt: world.now(),
@@ -75,5 +80,6 @@ export async function createRepository(world: World, options: RepositoryOptions)
     runs: new Map(),
   };
   world.repositories.set(fullName.toLowerCase(), repo);
+  repo.isInstalled = (options.installed ?? true) && repo.owner === world.organization;
   return repo;
 }

@@ -1,5 +1,5 @@
 import { isAncestor } from "../git/history.ts";
-import { isAtLeast } from "./access.ts";
+import { isAtLeast, roleIn } from "./access.ts";
 import { requiredCheckState } from "./checks.ts";
 import type { Actor, Pull, Repository, Role, Rule, Ruleset } from "./records.ts";
 import { invalid, Refusal } from "./refusal.ts";
@@ -47,17 +47,19 @@ export function rulesetsFor(repo: Repository, ref: string): Ruleset[] {
   );
 }
 
-function bypasses(actor: Actor, ruleset: Ruleset, isMerge: boolean): boolean {
+function bypasses(repo: Repository, actor: Actor, ruleset: Ruleset, isMerge: boolean): boolean {
   return ruleset.bypass_actors.some(({ actor_type: type, actor_id: id, bypass_mode: mode }) => {
     if (mode === "pull_request" && !isMerge) return false;
     if (type === "Integration") return actor.integration?.id === id;
     const role = type === "OrganizationAdmin" ? "admin" : type === "RepositoryRole" && ROLE_IDS[id ?? 0];
-    return role && !actor.grant && isAtLeast(actor.account.role, role);
+    return role && !actor.grant && isAtLeast(roleIn(repo, actor.account), role);
   });
 }
 
 function bindingRules(repo: Repository, ref: string, actor: Actor | undefined, isMerge: boolean): Rule[] {
-  return rulesetsFor(repo, ref).flatMap((ruleset) => (actor && bypasses(actor, ruleset, isMerge) ? [] : ruleset.rules));
+  return rulesetsFor(repo, ref).flatMap((ruleset) =>
+    actor && bypasses(repo, actor, ruleset, isMerge) ? [] : ruleset.rules,
+  );
 }
 
 function unmetChecks(repo: Repository, rule: Extract<Rule, { type: "required_status_checks" }>, sha: string): string[] {

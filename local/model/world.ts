@@ -64,6 +64,16 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
     return this.repositories.values().next().value?.owner ?? this.account("acme", "Organization");
   }
 
+  get installedRepositories(): Repository[] {
+    return [...this.repositories.values()].filter((repo) => repo.isInstalled);
+  }
+
+  /** An installation covers "all" of its owner's repositories, or "selected" ones. */
+  get repositorySelection(): "all" | "selected" {
+    const isLeftOut = (repo: Repository): boolean => repo.owner === this.organization && !repo.isInstalled;
+    return [...this.repositories.values()].some(isLeftOut) ? "selected" : "all";
+  }
+
   repository(owner: string, name: string): Repository | undefined {
     return this.repositories.get(`${owner}/${name}`.toLowerCase());
   }
@@ -74,6 +84,13 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
     const account = integration?.bot ?? this.account(login, type);
     account.role = role;
     return this.issueToken({ kind: "user", account, integration });
+  }
+
+  setRole(fullName: string, login: string, role: Role): void {
+    const [repo, account] = [this.repositories.get(fullName.toLowerCase()), this.accounts.get(login.toLowerCase())];
+    if (!repo) throw new Error(`There is no repository ${fullName}. Create it first.`);
+    if (!account) throw new Error(`There is no user ${login}. Add them first.`);
+    repo.roles.set(account, role);
   }
 
   issueToken(actor: Actor): string {

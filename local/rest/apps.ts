@@ -3,7 +3,7 @@ import { tokenOf } from "../http/authenticate.ts";
 import { type Call, Reply, type Routes } from "../http/call.ts";
 import { appJson, installationJson, profileJson, timestamp, userJson } from "../json/accounts.ts";
 import { repositoryJson } from "../json/repositories.ts";
-import { allows, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
+import { allows, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
 import type { Grant, Permissions, Role } from "../model/records.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import type { World } from "../model/world.ts";
@@ -11,8 +11,8 @@ import type { World } from "../model/world.ts";
 const TOKEN_LIFE_MS = 3_600_000;
 
 const TokenRequest = z.object({
-  repositories: z.array(z.string()).optional(),
-  repository_ids: z.array(z.int()).optional(),
+  repositories: z.array(z.string()).max(500).optional(),
+  repository_ids: z.array(z.int()).max(500).optional(),
   permissions: z.record(z.string(), z.enum(["read", "write"])).optional(),
 });
 
@@ -40,9 +40,9 @@ function createToken(call: Call): Reply {
   if (!Object.entries(permissions).every(([scope, level]) => allows(app.permissions, scope, level))) {
     throw new Refusal(422, "The permissions requested are not granted to this installation.");
   }
-  const all = [...world.repositories.values()];
+  const all = world.installedRepositories;
   const chosen = [...names, ...ids].map((key) => {
-    const repo = all.find((it) => it.id === key || it.name === key);
+    const repo = all.find((it) => it.id === key || it.name.toLowerCase() === String(key).toLowerCase());
     if (repo) return repo;
     throw new Refusal(
       422,
@@ -56,7 +56,7 @@ function createToken(call: Call): Reply {
     token: world.issueToken({ kind: "installation", account: app.bot, integration: app, grant }),
     expires_at: timestamp(expiresAt),
     permissions,
-    repository_selection: isNarrowed ? "selected" : "all",
+    repository_selection: isNarrowed ? "selected" : world.repositorySelection,
     repositories: isNarrowed ? chosen.map((repo) => repositoryJson({ world, repo })) : undefined,
   });
 }
@@ -85,14 +85,14 @@ export const appRoutes: Routes = {
   "GET /app/installations/:id": (call) => installationJson(ownInstallation(call)),
   "POST /app/installations/:id/access_tokens": createToken,
   "GET REPO/installation": (call) => {
-    found(asApp(call).repository(call.param("owner"), call.param("repo")));
-    return installationJson(call.world);
+    const repo = asApp(call).repository(call.param("owner"), call.param("repo"));
+    return installationJson(found(repo?.isInstalled ? call.world : undefined));
   },
   "GET /installation/repositories": (call) => {
     const { world } = call;
-    const { repositoryIds: ids } = asInstallation(call);
-    const repos = [...world.repositories.values()].filter((repo) => ids?.includes(repo.id) ?? true);
-    const more = { repository_selection: ids ? "selected" : "all" };
+    const grant = asInstallation(call);
+    const repos = [...world.repositories.values()].filter((repo) => covers(grant, repo));
+    const more = { repository_selection: grant.repositoryIds ? "selected" : world.repositorySelection };
     return call.countedPage("repositories", repos, (repo) => repositoryJson({ world, repo }), more);
   },
   "DELETE /installation/token": (call) => {

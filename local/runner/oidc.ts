@@ -67,7 +67,7 @@ export class Oidc {
       job_workflow_ref: facts.workflow_ref,
       job_workflow_sha: facts.workflow_sha,
       check_run_id: String(run.jobs.at(-1)?.id),
-      repository_visibility: repo.isPrivate ? "private" : "public",
+      repository_visibility: repo.visibility,
       runner_environment: "self-hosted",
     };
   }

@@ -14,7 +14,6 @@ import { complete, JobRun } from "./job.ts";
 import type { Oidc } from "./oidc.ts";
 import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
 
-const MAX_JOBS = 20;
 const MAX_ATTEMPTS = 51;
 const MAX_PENDING = 100;
 
@@ -38,14 +37,15 @@ function worstOf(jobs: Job[], order: Conclusion[]): Conclusion {
 /** GitHub Actions: turns dispatches into runs, and runs their jobs on this machine. */
 export class Runner extends EventEmitter<{ log: [Job, string] }> {
   readonly jobs: Job[] = [];
-  readonly slots = new PQueue({ concurrency: MAX_JOBS });
+  readonly slots: PQueue;
   readonly #world: World;
   readonly #oidc: Oidc;
   readonly #runnerEnv: Record<string, string>;
   readonly #attempts = new Map<number, Attempt>();
 
-  constructor(world: World, oidc: Oidc, runnerEnv: Record<string, string>) {
+  constructor(world: World, oidc: Oidc, runnerEnv: Record<string, string>, maxJobs: number) {
     super();
+    this.slots = new PQueue({ concurrency: maxJobs });
     this.#world = world;
     this.#oidc = oidc;
     this.#runnerEnv = runnerEnv;

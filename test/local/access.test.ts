@@ -19,8 +19,8 @@ test("an App finds its installation with a JWT that is neither expired nor too l
 });
 
 test("an installation token has only what it was given, for an hour", async () => {
-  const { github, repo, as, mint, clock } = await standIn({ repository: { private: true } });
-  await github.createRepository({ fullName: "acme/other", private: true });
+  const { github, repo, as, mint, clock } = await standIn({ repository: { visibility: "private" } });
+  await github.createRepository({ fullName: "acme/other", visibility: "private" });
   expect(await refusal(mint({ permissions: { workflows: "write" } }))).toMatch(/^422/);
   const narrow = as(await mint({ repository_ids: [repo.id], permissions: { issues: "read" } }));
   expect((await narrow.apps.listReposAccessibleToInstallation()).data.total_count).toBe(1);
@@ -46,7 +46,7 @@ test("the permission endpoint reports triage as read, maintain as write, and a b
 });
 
 test("git needs a token for a private repository, and write access to push", async () => {
-  const { github, as, clone, mint, tip } = await standIn({ repository: { private: true } });
+  const { github, as, clone, mint, tip } = await standIn({ repository: { visibility: "private" } });
   expect(await refusal(as().repos.get(at))).toMatch(/^404/);
   await expect(clone()).rejects.toThrow(/could not read Username/);
   await expect(clone(github.addUser("stranger", "none"))).rejects.toThrow(/not found/);

@@ -72,7 +72,7 @@ test("one query reads an issue's history, its comments page by page, and its pul
 });
 
 test("what is missing, forbidden or too large comes back as null with a typed error", async () => {
-  const { app, as, mint } = await standIn({ repository: { private: true } });
+  const { app, as, mint } = await standIn({ repository: { visibility: "private" } });
   await expect(app.graphql(FACTS, { number: 9 })).rejects.toMatchObject({
     errors: [{ type: "NOT_FOUND", path: ["repository", "issueOrPullRequest"] }],
     data: { repository: { issueOrPullRequest: null } },

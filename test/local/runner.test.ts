@@ -28,7 +28,7 @@ runs: { using: node24, main: main.mjs, post: post.mjs }`;
 
 async function withWorkflow(text, { files = {}, ...options } = {}) {
   const repository = {
-    private: true,
+    visibility: "private",
     secrets: { KEY: "made-up-key" },
     files: { ".github/workflows/work.yml": text, ...files },
   };
@@ -259,4 +259,28 @@ test("a test can mint the identity of a held run, a foreign one or a forged one"
   });
   expect(await claims({ run_id, repository_id: "7" })).toMatchObject({ repository_id: "7" });
   await expect(claims({ run_id }, { forged: true })).rejects.toThrow(/signature/);
+});
+
+test("more than 20 jobs run at once when the plan allows it", async () => {
+  const { github, dispatch } = await withWorkflow(workflow("    steps:\n      - run: echo up; sleep 600"), {
+    maxJobs: 25,
+  });
+  await Promise.all(Array.from({ length: 26 }, (_, index) => dispatch(`t${index}`)));
+  await vi.waitUntil(() => github.jobs().filter(({ log }) => /\bup$/m.test(log)).length === 25, { timeout: 30_000 });
+  expect(github.jobs().filter(({ status }) => status === "queued")).toHaveLength(1);
+});
+
+test("a job's token reads public repositories, but no other private or internal one", async () => {
+  const steps = ["public", "private", "internal"].map(
+    (name) => `      - { uses: actions/checkout@v6, continue-on-error: true, with: { repository: acme/${name} } }`,
+  );
+  const { github, dispatch } = await withWorkflow(
+    workflow(`    permissions: { contents: read }\n    steps:\n${steps.join("\n")}`),
+  );
+  for (const visibility of ["public", "private", "internal"]) {
+    await github.createRepository({ fullName: `acme/${visibility}`, visibility });
+  }
+  await dispatch();
+  await github.idle();
+  expect(github.jobs()[0].log.match(/\S+(?= not found)/g)).toEqual(["acme/private", "acme/internal"]);
 });
