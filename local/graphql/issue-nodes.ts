@@ -1,12 +1,14 @@
 import { associationOf, type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueNodeId, issueWebUrl } from "../json/issues.ts";
-import { scopeOf } from "../model/access.ts";
+import { readableIssues, scopeOf } from "../model/access.ts";
 import { isPullRequest } from "../model/issues.ts";
 import { mergeability } from "../model/merges.ts";
-import type { Account, Comment, Issue, IssueEvent, Label, Post, PullRequest } from "../model/records.ts";
+import type { Account, Comment, Issue, IssueEvent, Label, Post, PullRequest, Relation } from "../model/records.ts";
 import type { Act } from "../model/world.ts";
 import { connection, type Paging, readable } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
+import type { Viewer } from "./ids.ts";
+import { repositoryNode } from "./repository-node.ts";
 
 const EVENT_TYPES: Record<IssueEvent["event"], string> = {
   labeled: "LabeledEvent",
@@ -15,13 +17,21 @@ const EVENT_TYPES: Record<IssueEvent["event"], string> = {
   closed: "ClosedEvent",
   reopened: "ReopenedEvent",
   merged: "MergedEvent",
+  sub_issue_added: "SubIssueAddedEvent",
+  sub_issue_removed: "SubIssueRemovedEvent",
+  parent_issue_added: "ParentIssueAddedEvent",
+  parent_issue_removed: "ParentIssueRemovedEvent",
+  blocked_by_added: "BlockedByAddedEvent",
+  blocked_by_removed: "BlockedByRemovedEvent",
+  blocking_added: "BlockingAddedEvent",
+  blocking_removed: "BlockingRemovedEvent",
 };
 
 function actorNode({ id, login, type }: Account): Json {
   return { __typename: type, databaseId: id, login: login.replace(/\[bot]$/, "") };
 }
 
-function labelNode({ id, name }: Label): Json {
+export function labelNode({ id, name }: Label): Json {
   return { id: nodeId("LA", id), name };
 }
 
@@ -50,7 +60,17 @@ function commentNode(view: Act, comment: Comment): Json {
   };
 }
 
-function eventNode({ id, event, createdAt, actor, label, rename }: IssueEvent): Json {
+function firstReadable(view: Act, issues: Issue[]): Json | undefined {
+  const [issue] = readableIssues(view.actor, issues);
+  return issue && issueNode(view, issue);
+}
+
+function issuesField(view: Act, issues: Issue[], paging: Paging): Json {
+  return connection(readableIssues(view.actor, issues), paging, (issue) => issueNode(view, issue));
+}
+
+function eventNode(view: Act, { id, event, createdAt, actor, label, rename, link, stateReason }: IssueEvent): Json {
+  const other = (): Json | undefined => link && firstReadable(view, [link.other]);
   return {
     __typename: EVENT_TYPES[event],
     id: nodeId("E", id),
@@ -59,6 +79,11 @@ function eventNode({ id, event, createdAt, actor, label, rename }: IssueEvent): 
     label: label && labelNode(label),
     previousTitle: rename?.from,
     currentTitle: rename?.to,
+    stateReason: stateReason?.toUpperCase(),
+    subIssue: other,
+    parent: other,
+    blockingIssue: other,
+    blockedIssue: other,
   };
 }
 
@@ -69,7 +94,7 @@ function timeline(view: Act, issue: Issue, args: Paging & { itemTypes?: string[]
       (item) => wanted?.includes(("event" in item ? EVENT_TYPES[item.event] : "IssueComment").toUpperCase()) ?? true,
     )
     .sort((a, b) => a.id - b.id);
-  return connection(items, args, (item) => ("event" in item ? eventNode(item) : commentNode(view, item)));
+  return connection(items, args, (item) => ("event" in item ? eventNode(view, item) : commentNode(view, item)));
 }
 
 function pullFields(view: Act, issue: PullRequest): Json {
@@ -100,7 +125,9 @@ export function stateOf(issue: Issue): string {
   return issue.closed ? "CLOSED" : "OPEN";
 }
 
-export function issueNode(view: Act, issue: Issue): Json {
+export function issueNode({ world, actor }: Viewer, issue: Issue): Json {
+  const view = { world, actor, repo: issue.repo };
+  const linked = (relation: Relation) => (paging: Paging) => issuesField(view, issue.links[relation], paging);
   readable(view, scopeOf(issue));
   return {
     __typename: "Issue",
@@ -111,6 +138,12 @@ export function issueNode(view: Act, issue: Issue): Json {
     title: issue.title,
     body: issue.body ?? "",
     state: stateOf(issue),
+    stateReason: issue.stateReason?.toUpperCase(),
+    repository: () => repositoryNode(view),
+    parent: () => firstReadable(view, issue.links.parent_issue),
+    subIssues: linked("sub_issue"),
+    blockedBy: linked("blocked_by"),
+    blocking: linked("blocking"),
     closed: issue.closed !== undefined,
     closedAt: timestamp(issue.closed?.at),
     labels: (paging: Paging) => connection(issue.labels, paging, labelNode),

@@ -2,6 +2,8 @@ import { buildSchema, type DocumentNode, execute, getOperationAST, type GraphQLE
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Routes } from "../http/call.ts";
+import { Refusal } from "../model/refusal.ts";
+import { nodeLimitErrors } from "./node-limit.ts";
 import { rootNode } from "./root.ts";
 import { SCHEMA } from "./schema.ts";
 
@@ -10,6 +12,8 @@ const Operation = z.object({
   variables: z.record(z.string(), z.unknown()).nullish(),
   operationName: z.string().nullish(),
 });
+
+const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
 
 const schema = buildSchema(SCHEMA);
 
@@ -31,16 +35,26 @@ export function isMutation(payload: unknown): boolean {
   return document !== undefined && getOperationAST(document, data?.operationName)?.operation === "mutation";
 }
 
-function errorJson({ message, path, locations, extensions }: GraphQLError): object {
-  return { type: extensions.type, path, locations, message };
+function errorJson({ message, path, locations, extensions, originalError: cause }: GraphQLError): object {
+  if (!(cause instanceof Refusal)) return { type: extensions.type, path, locations, message };
+  const reasons = cause.errors?.map((error) => (typeof error === "string" ? error : error.message));
+  return {
+    type: ERROR_TYPES[cause.status] ?? "UNPROCESSABLE",
+    path,
+    locations,
+    message: reasons?.join(", ") ?? message,
+  };
 }
 
 export const graphqlRoutes: Routes = {
   "POST /graphql": async (call) => {
-    const rootValue = rootNode(call.world, call.actor);
+    const rootValue = rootNode({ world: call.world, actor: call.actor });
     const { query, variables: variableValues, operationName } = call.body(Operation);
     const { document, errors } = documents.memo(query);
     if (!document || errors.length > 0) return { errors: errors.map(errorJson) };
+    const root = getOperationAST(document, operationName)?.selectionSet;
+    const excess = root ? nodeLimitErrors(document, root, variableValues ?? {}) : [];
+    if (excess.length > 0) return { errors: excess.map(errorJson) };
     const result = await execute({ schema, document, rootValue, variableValues, operationName });
     return { data: result.data, errors: result.errors?.map(errorJson) };
   },

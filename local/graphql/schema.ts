@@ -3,13 +3,21 @@ const CONNECTION = "first: Int, last: Int, after: String, before: String";
 const connection = (name: string, node: string): string =>
   `type ${name} { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`;
 
+const mutation = (name: string, input: string, payload: string): string => {
+  const type = name.charAt(0).toUpperCase() + name.slice(1);
+  return `
+    extend type Mutation { ${name}(input: ${type}Input!): ${type}Payload }
+    input ${type}Input { clientMutationId: String ${input} }
+    type ${type}Payload { clientMutationId: String ${payload} }`;
+};
+
 const POST = `
   id: ID! databaseId: Int fullDatabaseId: BigInt url: URI! body: String! author: Actor editor: Actor
   authorAssociation: CommentAuthorAssociation! viewerDidAuthor: Boolean!
   createdAt: DateTime! updatedAt: DateTime! lastEditedAt: DateTime`;
 
 const THREAD = `${POST}
-  number: Int! title: String! closed: Boolean! closedAt: DateTime
+  number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository!
   labels(${CONNECTION}): LabelConnection
   comments(${CONNECTION}): IssueCommentConnection!`;
 
@@ -25,16 +33,22 @@ scalar URI
 type Query {
   repository(owner: String!, name: String!): Repository
   viewer: User!
+  node(id: ID!): Node
+  nodes(ids: [ID!]!): [Node]!
 }
+interface Node { id: ID! }
 
-type Mutation {
-  markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): MarkPullRequestReadyForReviewPayload
-  convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): ConvertPullRequestToDraftPayload
-}
-input MarkPullRequestReadyForReviewInput { pullRequestId: ID! }
-input ConvertPullRequestToDraftInput { pullRequestId: ID! }
-type MarkPullRequestReadyForReviewPayload { pullRequest: PullRequest }
-type ConvertPullRequestToDraftPayload { pullRequest: PullRequest }
+type Mutation
+${mutation("markPullRequestReadyForReview", "pullRequestId: ID!", "pullRequest: PullRequest")}
+${mutation("convertPullRequestToDraft", "pullRequestId: ID!", "pullRequest: PullRequest")}
+${mutation("createIssue", "repositoryId: ID! title: String! body: String labelIds: [ID!] parentIssueId: ID", "issue: Issue")}
+${mutation("updateIssue", "id: ID! title: String body: String labelIds: [ID!] state: IssueState", "issue: Issue")}
+${mutation("closeIssue", "issueId: ID! stateReason: IssueClosedStateReason", "issue: Issue")}
+${mutation("reopenIssue", "issueId: ID!", "issue: Issue")}
+${mutation("addSubIssue", "issueId: ID! subIssueId: ID replaceParent: Boolean", "issue: Issue subIssue: Issue")}
+${mutation("removeSubIssue", "issueId: ID! subIssueId: ID!", "issue: Issue subIssue: Issue")}
+${mutation("addBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue blockingIssue: Issue")}
+${mutation("removeBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue blockingIssue: Issue")}
 
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
 
@@ -42,12 +56,13 @@ interface Actor { login: String! }
 type User implements Actor { login: String! databaseId: Int }
 type Bot implements Actor { login: String! databaseId: Int }
 
-type Repository {
+type Repository implements Node {
   id: ID! databaseId: Int name: String! nameWithOwner: String! url: URI! isPrivate: Boolean! isArchived: Boolean!
   visibility: RepositoryVisibility!
   defaultBranchRef: Ref
   ref(qualifiedName: String!): Ref
   object(expression: String, oid: GitObjectID): GitObject
+  label(name: String!): Label
   issue(number: Int!): Issue
   pullRequest(number: Int!): PullRequest
   issueOrPullRequest(number: Int!): IssueOrPullRequest
@@ -75,16 +90,21 @@ type Tag implements GitObject { oid: GitObjectID! }
 
 union IssueOrPullRequest = Issue | PullRequest
 enum IssueState { OPEN CLOSED }
+enum IssueStateReason { COMPLETED NOT_PLANNED DUPLICATE REOPENED }
+enum IssueClosedStateReason { COMPLETED NOT_PLANNED DUPLICATE }
 enum PullRequestState { OPEN CLOSED MERGED }
 enum MergeableState { MERGEABLE CONFLICTING UNKNOWN }
 enum CommentAuthorAssociation { COLLABORATOR NONE }
 
-type Issue {
+type Issue implements Node {
   ${THREAD}
-  state: IssueState!
+  state: IssueState! stateReason: IssueStateReason parent: Issue
+  subIssues(${CONNECTION}): IssueConnection!
+  blockedBy(${CONNECTION}): IssueConnection!
+  blocking(${CONNECTION}): IssueConnection!
   timelineItems(itemTypes: [IssueTimelineItemsItemType!], ${CONNECTION}): IssueTimelineItemsConnection!
 }
-type PullRequest {
+type PullRequest implements Node {
   ${THREAD}
   state: PullRequestState! isDraft: Boolean! isCrossRepository: Boolean!
   merged: Boolean! mergedAt: DateTime mergeCommit: Commit mergeable: MergeableState!
@@ -96,13 +116,25 @@ type Label { id: ID! name: String! }
 
 enum IssueTimelineItemsItemType {
   ISSUE_COMMENT LABELED_EVENT UNLABELED_EVENT RENAMED_TITLE_EVENT CLOSED_EVENT REOPENED_EVENT
+  SUB_ISSUE_ADDED_EVENT SUB_ISSUE_REMOVED_EVENT PARENT_ISSUE_ADDED_EVENT PARENT_ISSUE_REMOVED_EVENT
+  BLOCKED_BY_ADDED_EVENT BLOCKED_BY_REMOVED_EVENT BLOCKING_ADDED_EVENT BLOCKING_REMOVED_EVENT
 }
 union IssueTimelineItems = IssueComment | LabeledEvent | UnlabeledEvent | RenamedTitleEvent | ClosedEvent | ReopenedEvent
+  | SubIssueAddedEvent | SubIssueRemovedEvent | ParentIssueAddedEvent | ParentIssueRemovedEvent
+  | BlockedByAddedEvent | BlockedByRemovedEvent | BlockingAddedEvent | BlockingRemovedEvent
 type LabeledEvent { ${EVENT} label: Label! }
 type UnlabeledEvent { ${EVENT} label: Label! }
 type RenamedTitleEvent { ${EVENT} previousTitle: String! currentTitle: String! }
-type ClosedEvent { ${EVENT} }
+type ClosedEvent { ${EVENT} stateReason: IssueStateReason }
 type ReopenedEvent { ${EVENT} }
+type SubIssueAddedEvent { ${EVENT} subIssue: Issue }
+type SubIssueRemovedEvent { ${EVENT} subIssue: Issue }
+type ParentIssueAddedEvent { ${EVENT} parent: Issue }
+type ParentIssueRemovedEvent { ${EVENT} parent: Issue }
+type BlockedByAddedEvent { ${EVENT} blockingIssue: Issue }
+type BlockedByRemovedEvent { ${EVENT} blockingIssue: Issue }
+type BlockingAddedEvent { ${EVENT} blockedIssue: Issue }
+type BlockingRemovedEvent { ${EVENT} blockedIssue: Issue }
 
 ${connection("CommitConnection", "Commit")}
 ${connection("IssueConnection", "Issue")}

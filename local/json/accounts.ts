@@ -72,6 +72,13 @@ export function profileJson(world: World, account: Account): Json {
   };
 }
 
+export function organizationJson(world: World, { id, login }: Account): Json {
+  const url = `${world.url}/orgs/${login}`;
+  const paths = ["repos", "events", "hooks", "issues", "members", "public_members", "avatar"];
+  const related = links(url, Object.fromEntries(paths.map((path) => [path, path])));
+  return { login, id, node_id: nodeId("O", id), url, description: null, ...related };
+}
+
 export function associationOf({ repo }: Place, account: Account): string {
   return grantedRole(repo, account) === "none" || account.type === "Bot" ? "NONE" : "COLLABORATOR";
 }

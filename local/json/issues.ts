@@ -1,4 +1,4 @@
-import type { Comment, Issue, IssueEvent, Label, Post, Reaction } from "../model/records.ts";
+import type { Comment, Integration, Issue, IssueEvent, Label, Post, Reaction } from "../model/records.ts";
 import {
   apiUrl,
   appJson,
@@ -11,6 +11,7 @@ import {
   userJson,
   webUrl,
 } from "./accounts.ts";
+import { repositoryJson } from "./repositories.ts";
 
 export const REACTIONS = ["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"] as const;
 
@@ -23,6 +24,14 @@ export function reactionJson({ world }: Place, { id, content, user, createdAt }:
   return { id, node_id: nodeId("REA", id), content, user: userJson(world, user), created_at: timestamp(createdAt) };
 }
 
+/** The App behind a post. GitHub's webhook schemas do not allow its two newest events in this list. */
+function viaJson({ world }: Place, app: Integration): Json {
+  return {
+    ...appJson(world, app),
+    events: app.events.filter((it) => it !== "sub_issues" && it !== "issue_dependencies"),
+  };
+}
+
 function postJson(place: Place, post: Post, url: string): Json {
   const { world } = place;
   const counts = REACTIONS.map((name) => [name, post.reactions.filter((it) => it.content === name).length]);
@@ -31,7 +40,7 @@ function postJson(place: Place, post: Post, url: string): Json {
     url,
     user: userJson(world, post.author),
     author_association: associationOf(place, post.author),
-    performed_via_github_app: post.via ? appJson(world, post.via) : null,
+    performed_via_github_app: post.via ? viaJson(place, post.via) : null,
     created_at: timestamp(post.createdAt),
     updated_at: timestamp(post.updatedAt),
     reactions: { url: `${url}/reactions`, total_count: post.reactions.length, ...Object.fromEntries(counts) },
@@ -66,6 +75,22 @@ export function threadJson(place: Place, issue: Issue): Json {
   };
 }
 
+function linksJson({ world }: Place, issue: Issue): Json {
+  const { sub_issue: children, parent_issue: parents, blocked_by: blockers, blocking } = issue.links;
+  const open = (issues: Issue[]): number => issues.filter((it) => !it.closed).length;
+  const [total, completed, parent] = [children.length, children.length - open(children), parents[0]];
+  return {
+    parent_issue_url: parent && `${apiUrl({ world, repo: parent.repo })}/issues/${parent.number}`,
+    sub_issues_summary: { total, completed, percent_completed: Math.floor((100 * completed) / (total || 1)) },
+    issue_dependencies_summary: {
+      blocked_by: open(blockers),
+      blocking: open(blocking),
+      total_blocked_by: blockers.length,
+      total_blocking: blocking.length,
+    },
+  };
+}
+
 export function issueJson(place: Place, issue: Issue): Json {
   const url = `${apiUrl(place)}/issues/${issue.number}`;
   const page = issueWebUrl(place, issue);
@@ -77,6 +102,7 @@ export function issueJson(place: Place, issue: Issue): Json {
     comments: issue.comments.length,
     repository_url: apiUrl(place),
     ...links(url, { labels: "labels{/name}", events: "events", timeline: "timeline" }),
+    ...(!issue.pull && linksJson(place, issue)),
     ...(issue.pull && {
       draft: issue.pull.isDraft,
       pull_request: {
@@ -100,7 +126,12 @@ export function commentJson(place: Place, comment: Comment): Json {
   };
 }
 
-export function issueEventJson(place: Place, { id, event, actor, createdAt, label, rename }: IssueEvent): Json {
+function referenceJson({ world }: Place, { number, title, closed, stateReason, repo }: Issue): Json {
+  const repository = repositoryJson({ world, repo });
+  return { number, title, state: closed ? "closed" : "open", state_reason: stateReason, repository, issue_type: null };
+}
+
+export function issueEventJson(place: Place, { id, event, actor, createdAt, label, rename, link }: IssueEvent): Json {
   return {
     id,
     node_id: nodeId("E", id),
@@ -113,5 +144,6 @@ export function issueEventJson(place: Place, { id, event, actor, createdAt, labe
     performed_via_github_app: null,
     label: label && { name: label.name, color: label.color },
     rename,
+    ...(link && { [link.relation]: referenceJson(place, link.other) }),
   };
 }

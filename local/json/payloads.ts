@@ -1,9 +1,10 @@
 import { NO_SHA } from "../git/store.ts";
 import type { GitHubEvent, Push, PushedCommit } from "../model/events.ts";
+import { OPPOSITE } from "../model/links.ts";
 import { NOT_COMPUTED } from "../model/merges.ts";
-import type { Account } from "../model/records.ts";
+import type { Account, Issue, Relation } from "../model/records.ts";
 import type { World } from "../model/world.ts";
-import { type Json, nodeId, type Place, userJson, webUrl } from "./accounts.ts";
+import { type Json, nodeId, organizationJson, type Place, userJson, webUrl } from "./accounts.ts";
 import { checkRunJson } from "./checks.ts";
 import { simpleCommitJson } from "./git.ts";
 import { commentJson, issueJson, labelJson } from "./issues.ts";
@@ -39,10 +40,32 @@ function pushJson(place: Place, { ref, before, after, isForced, commits, head }:
   };
 }
 
+const LINK_KEYS: Record<Relation, string> = {
+  sub_issue: "sub_issue",
+  parent_issue: "parent_issue",
+  blocked_by: "blocking_issue",
+  blocking: "blocked_issue",
+};
+
+function linkJson({ world }: Place, issue: Issue, relation: Relation, other: Issue): Json {
+  const end = (key: string, it: Issue): Json => ({
+    [`${key}_id`]: it.id,
+    [key]: issueJson({ world, repo: it.repo }, it),
+  });
+  return {
+    ...end(LINK_KEYS[OPPOSITE[relation]], issue),
+    ...end(LINK_KEYS[relation], other),
+    [`${LINK_KEYS[relation]}_repo`]: repositoryJson({ world, repo: other.repo }),
+  };
+}
+
 function subjectJson(place: Place, event: GitHubEvent): Json {
   switch (event.name) {
     case "issues":
       return { issue: issueJson(place, event.issue) };
+    case "sub_issues":
+    case "issue_dependencies":
+      return linkJson(place, event.issue, event.relation, event.other);
     case "issue_comment":
       return { issue: issueJson(place, event.comment.issue), comment: commentJson(place, event.comment) };
     case "pull_request":
@@ -69,6 +92,7 @@ export function payloadJson(world: World, event: GitHubEvent): Json {
     ...("label" in event && event.label && { label: labelJson(place, event.label) }),
     ...("details" in event && event.details),
     repository: repositoryJson(place),
+    organization: organizationJson(world, event.repo.owner),
     sender: userJson(world, event.sender),
     installation: { id: world.installationId, node_id: nodeId("IN", world.installationId) },
   };

@@ -62,6 +62,10 @@ export function visible(caller: Caller, repo: Repository | undefined): Repositor
   return repo && canRead(caller, repo, "metadata") ? repo : undefined;
 }
 
+export function readableIssues<T extends Issue>(caller: Caller, issues: T[]): T[] {
+  return issues.filter((issue) => canRead(caller, issue.repo, scopeOf(issue)));
+}
+
 export function mayChangeWorkflows(actor: Actor): boolean {
   return !actor.grant || allows(actor.grant.permissions, "workflows", "write");
 }

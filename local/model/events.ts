@@ -1,6 +1,18 @@
 import type { Commit } from "../git/commits.ts";
 import type { PathChange } from "../git/trees.ts";
-import type { Account, CheckRun, Comment, Issue, Label, PullRequest, Repository, Review, Run } from "./records.ts";
+import type {
+  Account,
+  CheckRun,
+  Comment,
+  Issue,
+  Label,
+  LinkChange,
+  PullRequest,
+  Relation,
+  Repository,
+  Review,
+  Run,
+} from "./records.ts";
 
 export interface PushedCommit {
   commit: Commit;
@@ -22,6 +34,13 @@ export type GitHubEvent = { repo: Repository; sender: Account } & (
   | { name: "pull_request"; action: string; issue: PullRequest; label?: Label; details?: object }
   | { name: "issue_comment"; action: string; comment: Comment; details?: object }
   | { name: "pull_request_review"; action: "submitted"; issue: PullRequest; review: Review }
+  | {
+      name: "sub_issues" | "issue_dependencies";
+      action: `${Relation}_${LinkChange}`;
+      relation: Relation;
+      issue: Issue;
+      other: Issue;
+    }
   | { name: "check_run"; action: "created" | "completed"; checkRun: CheckRun }
   | { name: "workflow_run"; action: "requested" | "in_progress" | "completed"; run: Run }
   | { name: "push"; push: Push }

@@ -42,6 +42,7 @@ export function createIssue(act: Act, text: IssueText & { title: string }, label
   checkIssueText(text);
   const issue: Issue = {
     ...newPost(act),
+    repo: act.repo,
     number: act.repo.issues.length + 1,
     title: text.title,
     body: text.body || null,
@@ -49,9 +50,11 @@ export function createIssue(act: Act, text: IssueText & { title: string }, label
     labels,
     comments: [],
     events: [],
+    links: { sub_issue: [], parent_issue: [], blocked_by: [], blocking: [] },
     pull,
   };
   act.repo.issues.push(issue);
+  act.world.issues.set(issue.id, issue);
   announce(act, issue, "opened");
   for (const label of labels) {
     record(act, issue, { event: "labeled", label });
@@ -80,7 +83,7 @@ export function closeIssue(act: Act, issue: Issue, reason = "completed"): void {
   if (issue.closed) return;
   issue.closed = { at: act.world.now(), by: act.actor.account };
   issue.stateReason = issue.pull ? null : reason;
-  record(act, issue, { event: "closed" });
+  record(act, issue, { event: "closed", stateReason: issue.stateReason });
   announce(act, issue, "closed");
 }
 

@@ -74,16 +74,23 @@ export interface Comment extends Post {
   issue: Issue;
 }
 
+/** One end of a link between two issues, named for what the other issue is to this one. */
+export type Relation = "sub_issue" | "parent_issue" | "blocked_by" | "blocking";
+export type LinkChange = "added" | "removed";
+
 export interface IssueEvent {
   id: number;
-  event: "labeled" | "unlabeled" | "renamed" | "closed" | "reopened" | "merged";
+  event: "labeled" | "unlabeled" | "renamed" | "closed" | "reopened" | "merged" | `${Relation}_${LinkChange}`;
   actor: Account;
   createdAt: number;
   label?: Label;
   rename?: { from: string; to: string };
+  link?: { relation: Relation; other: Issue };
+  stateReason?: string | null;
 }
 
 export interface Issue extends Post {
+  repo: Repository;
   number: number;
   title: string;
   body: string | null;
@@ -92,6 +99,8 @@ export interface Issue extends Post {
   labels: Label[];
   comments: Comment[];
   events: IssueEvent[];
+  /** At most one `parent_issue`. */
+  links: Record<Relation, Issue[]>;
   pull?: Pull;
 }
 

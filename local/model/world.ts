@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { GitHubEvent } from "./events.ts";
-import type { Account, Actor, Integration, Permissions, Repository, Role } from "./records.ts";
+import type { Account, Actor, Integration, Issue, Permissions, Repository, Role } from "./records.ts";
 import { Refusal } from "./refusal.ts";
 
 export const ACTIONS_APP_ID = 15368;
@@ -29,6 +29,8 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   readonly accounts = new Map<string, Account>();
   /** By lower-case full name. */
   readonly repositories = new Map<string, Repository>();
+  /** Of every repository, by id. */
+  readonly issues = new Map<number, Issue>();
   readonly tokens = new Map<string, Actor>();
   readonly app: Integration;
   readonly actions: Integration;

@@ -3,8 +3,9 @@ import { type Call, Reply, type Routes } from "../http/call.ts";
 import { userJson } from "../json/accounts.ts";
 import { commentJson, issueEventJson, issueJson, labelJson } from "../json/issues.ts";
 import { canWrite, scopeOf } from "../model/access.ts";
-import { checkIssueText, closeIssue, createIssue, editIssue, isPullRequest, reopenIssue } from "../model/issues.ts";
+import { checkIssueText, closeIssue, editIssue, isPullRequest, reopenIssue } from "../model/issues.ts";
 import { createLabel, deleteLabel, labelsNamed, removeLabel, setLabels } from "../model/labels.ts";
+import { issueWithId, openIssue } from "../model/links.ts";
 import { updatePull } from "../model/pulls.ts";
 import type { Issue, Label, Post, Role } from "../model/records.ts";
 import { found } from "../model/refusal.ts";
@@ -99,9 +100,9 @@ export const issueRoutes: Routes = {
   "GET REPO/issues": listIssues,
   "POST REPO/issues": (call) => {
     const act = call.write("issues", "read");
-    const input = call.body(NewIssue);
-    checkIssueText(input);
-    return new Reply(201, issueJson(act, createIssue(act, input, permittedLabels(act, "issues", input.labels) ?? [])));
+    const input = call.body(NewIssue.extend({ parent_issue_id: z.int().optional() }));
+    const parent = input.parent_issue_id === undefined ? undefined : issueWithId(act, input.parent_issue_id);
+    return new Reply(201, issueJson(act, openIssue(act, input, parent)));
   },
   "GET REPO/issues/:number{\\d+}": (call) => issueJson(call, issueOf(call)),
   "PATCH REPO/issues/:number{\\d+}": updateIssue,

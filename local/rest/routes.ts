@@ -8,6 +8,7 @@ import { commitRoutes } from "./commits.ts";
 import { contentRoutes } from "./contents.ts";
 import { gitDataRoutes } from "./git-data.ts";
 import { issueRoutes } from "./issues.ts";
+import { linkRoutes } from "./links.ts";
 import { pullRoutes } from "./pulls.ts";
 import { rulesetRoutes } from "./rulesets.ts";
 
@@ -16,6 +17,7 @@ export function restRoutes(runner: Runner): Routes {
     ...appRoutes,
     ...commentRoutes,
     ...issueRoutes,
+    ...linkRoutes,
     ...gitDataRoutes,
     ...contentRoutes,
     ...checkRoutes,

@@ -15,7 +15,19 @@ export const at = { owner: "acme", repo: "app" };
 const APP = {
   slug: "helper",
   permissions: { actions: "write", checks: "write", contents: "write", issues: "write", pull_requests: "write" },
-  events: ["issues", "issue_comment", "pull_request", "pull_request_review", "push", "workflow_run", "check_run"],
+  events: [
+    "issues",
+    "issue_comment",
+    "sub_issues",
+    "issue_dependencies",
+    "pull_request",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "pull_request_review_thread",
+    "push",
+    "workflow_run",
+    "check_run",
+  ],
 };
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 

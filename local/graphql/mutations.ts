@@ -1,0 +1,85 @@
+import { type Json, nodeId } from "../json/accounts.ts";
+import { canWrite, scopeOf } from "../model/access.ts";
+import { closeIssue, editIssue, reopenIssue } from "../model/issues.ts";
+import { setLabels } from "../model/labels.ts";
+import { addBlocker, addSubIssue, openIssue, unlink } from "../model/links.ts";
+import { setDraft } from "../model/pulls.ts";
+import type { Issue, Label, PullRequest, Role } from "../model/records.ts";
+import type { Act } from "../model/world.ts";
+import { readable } from "./connection.ts";
+import { issueAt, repositoryAt, resolved, type Viewer, writable } from "./ids.ts";
+import { issueNode } from "./issue-nodes.ts";
+
+interface Fields {
+  title?: string | null;
+  body?: string | null;
+  labelIds?: string[] | null;
+}
+
+type Link = { issueId: string; subIssueId: string; blockingIssueId: string; replaceParent?: boolean };
+
+function mutation<Input>(change: (input: Input) => Json): unknown {
+  return ({ input }: { input: Input & { clientMutationId?: string } }) => ({
+    clientMutationId: input.clientMutationId,
+    ...change(input),
+  });
+}
+
+function labelsAt({ repo }: Act, ids: string[]): Label[] {
+  return ids.map((id) =>
+    resolved(
+      id,
+      [...repo.labels.values()].find((label) => nodeId("LA", label.id) === id),
+    ),
+  );
+}
+
+export function mutations(viewer: Viewer): Json {
+  /** People may change what they wrote themselves; changing what others wrote takes `role`. */
+  const edit = (issue: Issue, role: Role, change: (act: Act, issue: Issue) => void): Json => {
+    change(writable(viewer, issue.repo, scopeOf(issue), issue.author === viewer.actor.account ? "read" : role), issue);
+    return { [issue.pull ? "pullRequest" : "issue"]: issueNode(viewer, issue) };
+  };
+  const draft = (isDraft: boolean): unknown =>
+    mutation(({ pullRequestId: id }: { pullRequestId: string }) =>
+      edit(issueAt(viewer, id, "PR"), "write", (act, issue) => setDraft(act, issue as PullRequest, isDraft)),
+    );
+  const link = (
+    key: "subIssue" | "blockingIssue",
+    change: (act: Act, issue: Issue, other: Issue, input: Link) => void,
+  ): unknown =>
+    mutation((input: Link) => {
+      const [issue, other] = [issueAt(viewer, input.issueId, "I"), issueAt(viewer, input[`${key}Id`] ?? "", "I")];
+      readable({ ...viewer, repo: other.repo }, "issues");
+      change(writable(viewer, issue.repo, "issues", "triage"), issue, other, input);
+      return { issue: issueNode(viewer, issue), [key]: issueNode(viewer, other) };
+    });
+  return {
+    markPullRequestReadyForReview: draft(false),
+    convertPullRequestToDraft: draft(true),
+    createIssue: mutation((input: Fields & { title: string; repositoryId: string; parentIssueId?: string | null }) => {
+      const act = writable(viewer, repositoryAt(viewer, input.repositoryId), "issues", "read");
+      const labels = labelsAt(act, input.labelIds ?? []).map((label) => label.name);
+      const parent = input.parentIssueId ? issueAt(viewer, input.parentIssueId, "I") : undefined;
+      return { issue: issueNode(viewer, openIssue(act, { ...input, labels }, parent)) };
+    }),
+    updateIssue: mutation(({ id, title, body, labelIds, state }: Fields & { id: string; state?: string | null }) =>
+      edit(issueAt(viewer, id, "I"), typeof (title ?? body) === "string" ? "write" : "triage", (act, issue) => {
+        const labels = labelIds && labelsAt(act, labelIds);
+        editIssue(act, issue, { title: title ?? undefined, body: body ?? undefined });
+        if (labels && canWrite(act.actor, act.repo, "issues", "triage")) setLabels(act, issue, labels);
+        if (state) (state === "OPEN" ? reopenIssue : closeIssue)(act, issue);
+      }),
+    ),
+    closeIssue: mutation(({ issueId, stateReason }: { issueId: string; stateReason?: string | null }) =>
+      edit(issueAt(viewer, issueId, "I"), "triage", (act, issue) => closeIssue(act, issue, stateReason?.toLowerCase())),
+    ),
+    reopenIssue: mutation(({ issueId }: { issueId: string }) =>
+      edit(issueAt(viewer, issueId, "I"), "triage", reopenIssue),
+    ),
+    addSubIssue: link("subIssue", (act, parent, child, input) => addSubIssue(act, parent, child, input.replaceParent)),
+    removeSubIssue: link("subIssue", (act, parent, child) => unlink(act, parent, "sub_issue", child)),
+    addBlockedBy: link("blockingIssue", addBlocker),
+    removeBlockedBy: link("blockingIssue", (act, issue, blocker) => unlink(act, issue, "blocked_by", blocker)),
+  };
+}
