@@ -4,6 +4,20 @@ const MiB = 1024 * KiB;
 /** Every bound on input. docs/configuration.md lists them for users. */
 export const LIMITS = {
   configBytes: 64 * KiB,
+  /** Files that one config may reach through `_extends`. */
+  extendsDepth: 5,
+  yamlDepth: 32,
+  yamlAliases: 100,
+  /** Characters that a YAML file may stand for once its aliases are written out. */
+  yamlChars: MiB,
+  agentBytes: 256 * KiB,
+  /** For one repository's own agent files, and again for its imported ones. */
+  agentFiles: 1_000,
+  allAgentBytes: 16 * MiB,
+  skillFiles: 100,
+  skillBytes: MiB,
+  allSkillFiles: 1_000,
+  allSkillBytes: 8 * MiB,
   tasks: 100,
   criteria: 30,
   findings: 100,
