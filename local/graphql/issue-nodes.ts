@@ -1,6 +1,7 @@
 import { associationOf, type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueNodeId, issueWebUrl } from "../json/issues.ts";
 import { readableIssues, scopeOf } from "../model/access.ts";
+import { issuesClosedBy, pullsClosing } from "../model/closing.ts";
 import { isPullRequest } from "../model/issues.ts";
 import { mergeability } from "../model/merges.ts";
 import type { Account, Comment, Issue, IssueEvent, Label, Post, PullRequest, Relation } from "../model/records.ts";
@@ -111,6 +112,7 @@ function pullFields(view: Act, issue: PullRequest): Json {
       if (mergeable === null) return "UNKNOWN";
       return mergeable ? "MERGEABLE" : "CONFLICTING";
     },
+    closingIssuesReferences: (paging: Paging) => issuesField(view, issuesClosedBy(view.world, issue), paging),
     headRefName: pull.head,
     headRefOid: pull.headSha,
     headRef: () => refNode(view, `refs/heads/${pull.head}`),
@@ -144,6 +146,12 @@ export function issueNode({ world, actor }: Viewer, issue: Issue): Json {
     subIssues: linked("sub_issue"),
     blockedBy: linked("blocked_by"),
     blocking: linked("blocking"),
+    closedByPullRequestsReferences: (args: Paging & { includeClosedPrs: boolean }) =>
+      issuesField(
+        view,
+        pullsClosing(world, issue).filter((it) => args.includeClosedPrs || !it.closed),
+        args,
+      ),
     closed: issue.closed !== undefined,
     closedAt: timestamp(issue.closed?.at),
     labels: (paging: Paging) => connection(issue.labels, paging, labelNode),

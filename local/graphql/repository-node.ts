@@ -49,6 +49,7 @@ export function repositoryNode(view: Act): Json {
     isPrivate: repo.visibility !== "public",
     visibility: repo.visibility.toUpperCase(),
     isArchived: false,
+    deleteBranchOnMerge: repo.deletesBranchOnMerge,
     defaultBranchRef: () => refNode(view, `refs/heads/${repo.defaultBranch}`),
     ref: (args: { qualifiedName: string }) => refNode(view, args.qualifiedName),
     object: ({ oid, expression }: { oid?: string; expression?: string }) =>

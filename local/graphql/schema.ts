@@ -58,7 +58,7 @@ type Bot implements Actor { login: String! databaseId: Int }
 
 type Repository implements Node {
   id: ID! databaseId: Int name: String! nameWithOwner: String! url: URI! isPrivate: Boolean! isArchived: Boolean!
-  visibility: RepositoryVisibility!
+  visibility: RepositoryVisibility! deleteBranchOnMerge: Boolean!
   defaultBranchRef: Ref
   ref(qualifiedName: String!): Ref
   object(expression: String, oid: GitObjectID): GitObject
@@ -102,6 +102,7 @@ type Issue implements Node {
   subIssues(${CONNECTION}): IssueConnection!
   blockedBy(${CONNECTION}): IssueConnection!
   blocking(${CONNECTION}): IssueConnection!
+  closedByPullRequestsReferences(includeClosedPrs: Boolean = false, ${CONNECTION}): PullRequestConnection
   timelineItems(itemTypes: [IssueTimelineItemsItemType!], ${CONNECTION}): IssueTimelineItemsConnection!
 }
 type PullRequest implements Node {
@@ -110,6 +111,7 @@ type PullRequest implements Node {
   merged: Boolean! mergedAt: DateTime mergeCommit: Commit mergeable: MergeableState!
   headRefName: String! headRefOid: GitObjectID! headRef: Ref
   baseRefName: String! baseRefOid: GitObjectID! baseRef: Ref
+  closingIssuesReferences(${CONNECTION}): IssueConnection
 }
 type IssueComment { ${POST} }
 type Label { id: ID! name: String! }

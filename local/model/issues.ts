@@ -94,16 +94,3 @@ export function reopenIssue(act: Act, issue: Issue): void {
   record(act, issue, { event: "reopened" });
   announce(act, issue, "reopened");
 }
-
-const CLOSING =
-  /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+\/[\w.-]+)?#|GH-|https?:\/\/[^\s/]+\/([\w.-]+\/[\w.-]+)\/issues\/)(\d+)\b/gi;
-
-/** Acts on closing keywords, as when `text` reaches the default branch. */
-export function closeMentionedIssues(act: Act, text: string): void {
-  const { repo } = act;
-  for (const [, named, linked, number] of text.matchAll(CLOSING)) {
-    const issue = repo.issues[Number(number) - 1];
-    const isHere = (named ?? linked ?? repo.fullName).toLowerCase() === repo.fullName.toLowerCase();
-    if (issue && isHere && !issue.pull) closeIssue(act, issue);
-  }
-}

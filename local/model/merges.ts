@@ -2,11 +2,11 @@ import { type Commit, readCommit, readCommits, writeCommit } from "../git/commit
 import { commitsBetween, mergeTree } from "../git/history.ts";
 import { isAllGreen } from "./checks.ts";
 import { branchTip, identityOf, signedCommit } from "./commits.ts";
-import { markMerged } from "./pulls.ts";
-import type { PullRequest, Repository } from "./records.ts";
+import { markMerged, openPulls, restack } from "./pulls.ts";
+import type { Pull, PullRequest, Repository } from "./records.ts";
 import { moveRef } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
-import { BEHIND, mergeBlockers, RuleViolation } from "./rulesets.ts";
+import { BEHIND, checkPush, mergeBlockers, RuleViolation } from "./rulesets.ts";
 import type { Act } from "./world.ts";
 
 export interface MergeInput {
@@ -66,6 +66,19 @@ async function combine(act: Act, issue: PullRequest, tip: string, tree: string, 
   return signedCommit(act, { tree, parents: [tip], message: squashed, author: identityOf(world, issue.author) });
 }
 
+/** A branch stays when a rule protects it or another pull request comes from it. */
+async function deleteHead(act: Act, pull: Pull, tip: string): Promise<void> {
+  const ref = `refs/heads/${pull.head}`;
+  const isAllowed = await checkPush(act, ref, pull.headSha, undefined).then(
+    () => true,
+    () => false,
+  );
+  const isInUse = pull.head === act.repo.defaultBranch || openPulls(act.repo).some((it) => it.pull.head === pull.head);
+  if (!isAllowed || isInUse) return;
+  await restack(act, pull, tip);
+  await moveRef(act, ref, undefined);
+}
+
 /** Merges a pull request and gives the base branch's new tip. */
 export function mergePull(act: Act, issue: PullRequest, input: MergeInput): Promise<string> {
   const { repo, actor } = act;
@@ -84,6 +97,7 @@ export function mergePull(act: Act, issue: PullRequest, input: MergeInput): Prom
 
     const { sha } = await combine(act, issue, tip, tree, input);
     await moveRef(act, `refs/heads/${pull.base}`, sha, () => markMerged(act, issue, sha));
+    if (repo.deletesBranchOnMerge) await deleteHead(act, pull, sha);
     return sha;
   });
 }

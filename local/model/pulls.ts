@@ -1,12 +1,12 @@
 import { type Diff, diff } from "../git/diff.ts";
 import { commitsBetween, isAncestor, mergeBase } from "../git/history.ts";
 import { EMPTY_TREE } from "../git/store.ts";
+import { closeByKeyword, issuesClosedBy } from "./closing.ts";
 import { branchTip } from "./commits.ts";
 import {
   announce,
   checkIssueText,
   closeIssue,
-  closeMentionedIssues,
   createIssue,
   editIssue,
   isPullRequest,
@@ -77,6 +77,10 @@ export function createPull(
   });
 }
 
+function baseChange(pull: Pull): object {
+  return { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
+}
+
 export function updatePull(
   act: Act,
   issue: PullRequest,
@@ -93,7 +97,7 @@ export function updatePull(
     if (isRetargeted && issue.closed) {
       throw invalid("PullRequest", "Cannot change the base branch of a closed pull request.", "base");
     }
-    const changes = isRetargeted ? { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } } : {};
+    const changes = isRetargeted ? baseChange(pull) : {};
     if (isRetargeted || isReopened) await setRange(repo, issue, await checkBranches(repo, base, pull.head, issue));
     pull.base = base;
     editIssue(act, issue, input, changes);
@@ -112,9 +116,19 @@ export function markMerged(act: Act, issue: PullRequest, sha: string): void {
   issue.pull.merged = { at: act.world.now(), by: act.actor.account, sha };
   record(act, issue, { event: "merged" });
   closeIssue(act, issue);
-  // Keywords count in prose only, not in code.
-  const prose = (issue.body ?? "").replaceAll(/(?<!`)(`+)[^`][^]*?(?<!`)\1(?!`)/g, "_");
-  if (issue.pull.base === act.repo.defaultBranch) closeMentionedIssues(act, prose);
+  closeByKeyword(act, issuesClosedBy(act.world, issue));
+}
+
+/** Moves the pull requests that were stacked on a merged one to its base. The caller holds the repository's lock. */
+export async function restack(act: Act, merged: Pull, tip: string): Promise<void> {
+  for (const issue of openPulls(act.repo).filter(
+    ({ pull }) => pull.base === merged.head && pull.head !== merged.base,
+  )) {
+    const changes = baseChange(issue.pull);
+    await setRange(act.repo, issue, await measure(act.repo, tip, issue.pull.headSha));
+    issue.pull.base = merged.base;
+    editIssue(act, issue, {}, changes);
+  }
 }
 
 /** Brings open pull requests in line with a branch that moved to `sha` or was deleted. */

@@ -281,6 +281,7 @@ export interface Repository {
   /** Roles that differ from the account's own. */
   roles: Map<Account, Role>;
   defaultBranch: string;
+  deletesBranchOnMerge: boolean;
   createdAt: number;
   pushedAt: number;
   git: GitStore;

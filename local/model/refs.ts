@@ -3,9 +3,9 @@ import { commitsBetween, isAncestor } from "../git/history.ts";
 import { EMPTY_TREE, NO_SHA } from "../git/store.ts";
 import { changedPaths, findEntry, MODE } from "../git/trees.ts";
 import { mayChangeWorkflows } from "./access.ts";
+import { closeByKeyword, issuesNamedIn } from "./closing.ts";
 import { defaultCommit, WORKFLOWS_FOLDER } from "./commits.ts";
 import type { PushedCommit } from "./events.ts";
-import { closeMentionedIssues } from "./issues.ts";
 import { followBranch } from "./pulls.ts";
 import type { Repository } from "./records.ts";
 import { Refusal } from "./refusal.ts";
@@ -119,6 +119,6 @@ export async function moveRef(act: Act, ref: string, after: string | undefined, 
   if (isBranch) await followBranch(act, shortName(ref), after);
   world.emit("event", { name: "push", repo, sender: actor.account, push });
   if (ref === `refs/heads/${repo.defaultBranch}`) {
-    for (const commit of commits) closeMentionedIssues(act, commit.message);
+    for (const commit of commits) closeByKeyword(act, issuesNamedIn(world, repo, commit.message));
   }
 }

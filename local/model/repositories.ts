@@ -23,6 +23,7 @@ export interface RepositoryOptions {
   visibility?: Visibility;
   /** False keeps the App out. It is never installed under another owner than the first repository's. */
   installed?: boolean;
+  deleteBranchOnMerge?: boolean;
 }
 
 async function firstCommit(world: World, git: GitStore, { from, files = {} }: RepositoryOptions): Promise<string> {
@@ -60,6 +61,7 @@ export async function createRepository(world: World, options: RepositoryOptions)
     owner: world.account(owner, "Organization"),
     visibility: options.visibility ?? "public",
     isInstalled: false,
+    deletesBranchOnMerge: options.deleteBranchOnMerge ?? false,
     roles: new Map(),
     defaultBranch,
     createdAt: world.now(),

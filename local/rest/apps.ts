@@ -3,7 +3,7 @@ import { tokenOf } from "../http/authenticate.ts";
 import { type Call, Reply, type Routes } from "../http/call.ts";
 import { appJson, installationJson, profileJson, timestamp, userJson } from "../json/accounts.ts";
 import { repositoryJson } from "../json/repositories.ts";
-import { allows, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
+import { allows, canWrite, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
 import type { Grant, Permissions, Role } from "../model/records.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import type { World } from "../model/world.ts";
@@ -15,6 +15,8 @@ const TokenRequest = z.object({
   repository_ids: z.array(z.int()).max(500).optional(),
   permissions: z.record(z.string(), z.enum(["read", "write"])).optional(),
 });
+
+const Settings = z.strictObject({ delete_branch_on_merge: z.boolean().optional() });
 
 function asApp({ caller, world }: Call): World {
   if (caller.kind !== "app") throw new Refusal(401, "A JSON web token could not be decoded");
@@ -79,6 +81,18 @@ function permissionOf(call: Call): object {
   return { permission, role_name, user: { ...userJson(world, account), role_name, permissions: roleFlags(role) } };
 }
 
+function getRepository(call: Call): object {
+  const { caller, repo } = call;
+  return {
+    ...repositoryJson(call),
+    permissions: caller.kind === "user" ? roleFlags(roleIn(repo, caller.account)) : undefined,
+    // Merge settings are shown only to those who can push.
+    delete_branch_on_merge: canWrite(caller, repo, "contents") ? repo.deletesBranchOnMerge : undefined,
+    network_count: 0,
+    subscribers_count: 0,
+  };
+}
+
 export const appRoutes: Routes = {
   "GET /app": (call) => ({ ...appJson(asApp(call), call.world.app), installations_count: 1 }),
   "GET /app/installations": (call) => call.page([asApp(call)], installationJson),
@@ -106,10 +120,11 @@ export const appRoutes: Routes = {
   },
   "GET /users/:login": (call) =>
     profileJson(call.world, found(call.world.accounts.get(call.param("login").toLowerCase()))),
-  "GET REPO": (call) => {
-    const { caller, repo } = call;
-    const permissions = caller.kind === "user" ? roleFlags(roleIn(repo, caller.account)) : undefined;
-    return { ...repositoryJson(call), permissions, network_count: 0, subscribers_count: 0 };
+  "GET REPO": getRepository,
+  "PATCH REPO": (call) => {
+    const { repo } = call.write("administration", "admin");
+    repo.deletesBranchOnMerge = call.body(Settings).delete_branch_on_merge ?? repo.deletesBranchOnMerge;
+    return getRepository(call);
   },
   "GET REPO/collaborators/:login/permission": permissionOf,
 };

@@ -67,9 +67,9 @@ test("one write makes a whole plan, and only the mutations past a limit fail", a
   expect(made.errors).toMatchObject([
     { type: "UNPROCESSABLE", path: ["m100"], message: expect.stringMatching(/100 sub/) },
   ]);
-  const [first, ...others] = Object.values(made.data)
-    .filter(Boolean)
-    .map(({ issue }) => String(issue.id));
+  const [first, ...others] = Array.from({ length: 100 }, (_, index) => made.data[`m${index}`]).map(
+    ({ issue }) => issue.id,
+  );
   const pair = (id) => `(input: { issueId: "${first}", blockingIssueId: "${id}" })`;
   const changed = await batch(app, [
     ...others.slice(0, 51).map((id) => `addBlockedBy${pair(id)}`),
