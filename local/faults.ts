@@ -18,6 +18,8 @@ export interface Faults {
   /** Awaited before each call made by an App or job. Gives a function that removes the hook. */
   beforeRequest(hook: RequestHook): () => void;
   expireInstallationTokens(): void;
+  /** Push protection: refuses blobs, trees, contents and pushes that hold `text`. Gives a function that allows it. */
+  blockSecret(text: string): () => void;
   /** Jobs that have not started stay queued. */
   holdJobs(): void;
   releaseJobs(): void;
@@ -46,6 +48,10 @@ export function createFaults(parts: {
     beforeRequest: (hook) => api.faults.before(hook),
     expireInstallationTokens: () => {
       for (const [token, { kind }] of world.tokens) if (kind === "installation") world.revoke(token);
+    },
+    blockSecret: (text) => {
+      world.blockedSecrets.add(text);
+      return () => void world.blockedSecrets.delete(text);
     },
     holdJobs: () => runner.slots.pause(),
     releaseJobs: () => void runner.slots.start(),

@@ -23,11 +23,12 @@ async function payloadOf(request: Request): Promise<unknown> {
 }
 
 function refusalReply(error: unknown): Reply {
-  const { status, message, errors } =
+  const { status, message, errors, metadata } =
     error instanceof Refusal ? error : new Refusal(500, `The GitHub stand-in failed: ${String(error)}`);
   return new Reply(status, {
     message,
     errors,
+    metadata,
     documentation_url: "https://docs.github.com/rest",
     status: String(status),
   });

@@ -6,6 +6,7 @@ import type { Context, Hono } from "hono";
 import { git, gitEnvironment } from "../git/command.ts";
 import { NO_SHA } from "../git/store.ts";
 import { canRead, canWrite, isActor, visible } from "../model/access.ts";
+import { scanPush } from "../model/push-protection.ts";
 import type { Caller, Repository } from "../model/records.ts";
 import { changeRef } from "../model/refs.ts";
 import { found, Refusal } from "../model/refusal.ts";
@@ -64,9 +65,10 @@ async function receivePack(act: Act, data: Buffer): Promise<string> {
     const refused = commands.map(([, , ref]) => `ng ${ref} unpacker error`);
     return [`unpack ${oneLine(error)}`, ...refused].map(packet).join("") + FLUSH;
   }
-  for (const [before, after, ref = ""] of commands) {
-    const moved = changeRef(act, ref, after === NO_SHA ? undefined : after, (current = NO_SHA) => {
+  for (const [before, after = "", ref = ""] of commands) {
+    const moved = changeRef(act, ref, after === NO_SHA ? undefined : after, async (current = NO_SHA) => {
       if (current !== before) throw new Refusal(409, `cannot lock ref: is at ${current} but expected ${before}`);
+      if (after !== NO_SHA) await scanPush(act, after);
     });
     report.push(
       await moved.then(

@@ -3,6 +3,7 @@ import { expandSha } from "../git/history.ts";
 import { EMPTY_TREE } from "../git/store.ts";
 import { editTree, findEntry, isValidPath, type TreeEdit, typeOfMode } from "../git/trees.ts";
 import { forbidden, mayChangeWorkflows } from "./access.ts";
+import { scanContent } from "./push-protection.ts";
 import type { Account, Repository } from "./records.ts";
 import { found, Refusal } from "./refusal.ts";
 import type { Act, World } from "./world.ts";
@@ -49,9 +50,10 @@ export async function resolveTree(repo: Repository, name: string): Promise<strin
   return (await repo.git.read(name))?.type === "tree" ? name : (await resolveCommit(repo, name))?.tree;
 }
 
-export function createBlob(repo: Repository, content: Buffer): Promise<string> {
+export function createBlob(act: Act, content: Buffer, statusIfSecret?: number): Promise<string> {
   if (content.length > MAX_BLOB_BYTES) throw new Refusal(422, "Sorry, your input was too large to process.");
-  return repo.git.write("blob", content);
+  scanContent(act, content, statusIfSecret);
+  return act.repo.git.write("blob", content);
 }
 
 export function checkPath({ actor }: Act, path: string): void {
@@ -83,7 +85,7 @@ export async function createTree(act: Act, baseName: string | undefined, inputs:
       const isValid = type === "commit" ? /^[0-9a-f]{40}$/.test(sha) : (await repo.git.read(sha))?.type === type;
       if (!isValid) throw new Refusal(422, `tree.sha ${sha} is not a valid ${type}`);
     }
-    edits.push({ path, mode, sha: sha === undefined ? await createBlob(repo, Buffer.from(content ?? "")) : sha });
+    edits.push({ path, mode, sha: sha === undefined ? await createBlob(act, Buffer.from(content ?? "")) : sha });
   }
   return editTree(repo.git, base, edits);
 }

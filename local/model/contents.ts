@@ -37,7 +37,7 @@ export async function commitFile(act: Act, change: FileChange): Promise<FileComm
     if (parent && parent.mode !== MODE.tree) throw new Refusal(422, `${parent.path} is a file`);
   }
 
-  const entry = content && { path, mode: old?.mode ?? MODE.file, sha: await createBlob(repo, content) };
+  const entry = content && { path, mode: old?.mode ?? MODE.file, sha: await createBlob(act, content, 409) };
   const tree = await editTree(repo.git, head.tree, [entry ?? { path, mode: MODE.file, sha: null }]);
   const commit = await createCommit(act, { ...change, tree, parents: [head.sha] });
   try {

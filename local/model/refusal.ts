@@ -9,6 +9,7 @@ export interface FieldError {
 export class Refusal extends Error {
   readonly status: number;
   readonly errors: (FieldError | string)[] | undefined;
+  readonly metadata: object | undefined;
 
   constructor(status: number, message: string, errors?: (FieldError | string)[]) {
     super(message);

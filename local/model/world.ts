@@ -32,6 +32,8 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   /** Of every repository, by id. */
   readonly issues = new Map<number, Issue>();
   readonly tokens = new Map<string, Actor>();
+  /** What push protection refuses. */
+  readonly blockedSecrets = new Set<string>();
   readonly app: Integration;
   readonly actions: Integration;
   readonly installationId: number;

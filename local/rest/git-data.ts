@@ -73,9 +73,9 @@ function mustExist(current: string | undefined): string {
 
 export const gitDataRoutes: Routes = {
   "POST REPO/git/blobs": async (call) => {
-    const { repo } = call.write("contents");
+    const act = call.write("contents");
     const { content, encoding } = call.body(NewBlob);
-    const sha = await createBlob(repo, Buffer.from(content, encoding));
+    const sha = await createBlob(act, Buffer.from(content, encoding));
     return new Reply(201, { sha, url: objectUrl(call, "blob", sha) });
   },
   "GET REPO/git/blobs/:sha": async (call) => {
