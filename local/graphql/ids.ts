@@ -1,7 +1,9 @@
 import { nodeId } from "../json/accounts.ts";
 import { issueNodeId } from "../json/issues.ts";
-import { canWrite, forbidden, visible } from "../model/access.ts";
-import type { Issue, Repository, Role } from "../model/records.ts";
+import { canWrite, forbidden, readableIssues, visible } from "../model/access.ts";
+import { isPullRequest } from "../model/issues.ts";
+import type { Comment, Issue, Post, Repository, ReviewComment, Role } from "../model/records.ts";
+import { reviewCommentsOf } from "../model/review-threads.ts";
 import type { Act } from "../model/world.ts";
 import { failure } from "./connection.ts";
 
@@ -29,4 +31,30 @@ export function issueAt({ world, actor }: Viewer, id: string, type?: "I" | "PR")
 export function writable({ world, actor }: Viewer, repo: Repository, scope: string, role: Role): Act {
   if (!canWrite(actor, repo, scope, role)) throw forbidden(actor);
   return { world, repo, actor };
+}
+
+function reviewCommentsSeenBy({ world, actor }: Viewer): ReviewComment[] {
+  const pulls = readableIssues(actor, [...world.issues.values()].filter(isPullRequest));
+  return pulls.flatMap((issue) => reviewCommentsOf(issue, actor.account));
+}
+
+/** A review thread's comments. */
+export function threadAt(viewer: Viewer, id: string): [ReviewComment, ...ReviewComment[]] {
+  const [first, ...replies] = reviewCommentsSeenBy(viewer).filter(({ thread }) => nodeId("PRRT", thread.id) === id);
+  return [resolved(id, first), ...replies];
+}
+
+/** An issue, a pull request or a comment of either kind, with the issue that it belongs to. */
+export function postAt(viewer: Viewer, id: string): { post: Post; issue: Issue } {
+  const [type = "", number] = id.split("_");
+  if (type !== "IC" && type !== "PRRC") return { post: issueAt(viewer, id), issue: issueAt(viewer, id) };
+  const comments: Comment[] =
+    type === "PRRC"
+      ? reviewCommentsSeenBy(viewer)
+      : readableIssues(viewer.actor, [...viewer.world.issues.values()]).flatMap((issue) => issue.comments);
+  const post = resolved(
+    id,
+    comments.find((comment) => comment.id === Number(number)),
+  );
+  return { post, issue: post.issue };
 }

@@ -1,15 +1,21 @@
-import { associationOf, type Json, nodeId, timestamp } from "../json/accounts.ts";
+import { type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueNodeId, issueWebUrl } from "../json/issues.ts";
 import { readableIssues, scopeOf } from "../model/access.ts";
 import { issuesClosedBy, pullsClosing } from "../model/closing.ts";
 import { isPullRequest } from "../model/issues.ts";
 import { mergeability } from "../model/merges.ts";
-import type { Account, Comment, Issue, IssueEvent, Label, Post, PullRequest, Relation } from "../model/records.ts";
+import type { Issue, IssueEvent, Label, PullRequest, Relation } from "../model/records.ts";
 import type { Act } from "../model/world.ts";
 import { connection, type Paging, readable } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
 import type { Viewer } from "./ids.ts";
-import { repositoryNode } from "./repository-node.ts";
+import { actorNode, commentNode, postNode } from "./post-nodes.ts";
+import { reviewFields } from "./review-nodes.ts";
+
+/** Repositories hold issues, so the way back comes through GraphQL's context and not an import. */
+export interface Context {
+  repositoryNode: (view: Act) => Json;
+}
 
 const EVENT_TYPES: Record<IssueEvent["event"], string> = {
   labeled: "LabeledEvent",
@@ -28,37 +34,8 @@ const EVENT_TYPES: Record<IssueEvent["event"], string> = {
   blocking_removed: "BlockingRemovedEvent",
 };
 
-function actorNode({ id, login, type }: Account): Json {
-  return { __typename: type, databaseId: id, login: login.replace(/\[bot]$/, "") };
-}
-
 export function labelNode({ id, name }: Label): Json {
   return { id: nodeId("LA", id), name };
-}
-
-function postNode(view: Act, post: Post, databaseId = post.id): Json {
-  return {
-    databaseId,
-    fullDatabaseId: String(databaseId),
-    author: actorNode(post.author),
-    authorAssociation: associationOf(view, post.author),
-    viewerDidAuthor: post.author === view.actor.account,
-    editor: post.edit && actorNode(post.edit.by),
-    createdAt: timestamp(post.createdAt),
-    updatedAt: timestamp(post.updatedAt),
-    lastEditedAt: timestamp(post.edit?.at),
-  };
-}
-
-function commentNode(view: Act, comment: Comment): Json {
-  const url = `${issueWebUrl(view, comment.issue)}#issuecomment-${comment.id}`;
-  return {
-    __typename: "IssueComment",
-    id: nodeId("IC", comment.id),
-    url,
-    body: comment.body,
-    ...postNode(view, comment),
-  };
 }
 
 function firstReadable(view: Act, issues: Issue[]): Json | undefined {
@@ -102,6 +79,7 @@ function pullFields(view: Act, issue: PullRequest): Json {
   const { pull } = issue;
   return {
     __typename: "PullRequest",
+    ...reviewFields(view, issue),
     isDraft: pull.isDraft,
     isCrossRepository: false,
     merged: pull.merged !== undefined,
@@ -141,7 +119,7 @@ export function issueNode({ world, actor }: Viewer, issue: Issue): Json {
     body: issue.body ?? "",
     state: stateOf(issue),
     stateReason: issue.stateReason?.toUpperCase(),
-    repository: () => repositoryNode(view),
+    repository: (_args: unknown, { repositoryNode }: Context) => repositoryNode(view),
     parent: () => firstReadable(view, issue.links.parent_issue),
     subIssues: linked("sub_issue"),
     blockedBy: linked("blocked_by"),

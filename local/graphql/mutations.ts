@@ -1,14 +1,20 @@
 import { type Json, nodeId } from "../json/accounts.ts";
+import { REACTIONS } from "../json/issues.ts";
 import { canWrite, scopeOf } from "../model/access.ts";
+import { react } from "../model/comments.ts";
 import { closeIssue, editIssue, reopenIssue } from "../model/issues.ts";
 import { setLabels } from "../model/labels.ts";
 import { addBlocker, addSubIssue, openIssue, unlink } from "../model/links.ts";
 import { setDraft } from "../model/pulls.ts";
 import type { Issue, Label, PullRequest, Role } from "../model/records.ts";
+import { found } from "../model/refusal.ts";
+import { setResolved } from "../model/review-threads.ts";
 import type { Act } from "../model/world.ts";
 import { readable } from "./connection.ts";
-import { issueAt, repositoryAt, resolved, type Viewer, writable } from "./ids.ts";
+import { issueAt, postAt, repositoryAt, resolved, threadAt, type Viewer, writable } from "./ids.ts";
 import { issueNode } from "./issue-nodes.ts";
+import { reactionName } from "./post-nodes.ts";
+import { threadNode } from "./review-nodes.ts";
 
 interface Fields {
   title?: string | null;
@@ -54,7 +60,26 @@ export function mutations(viewer: Viewer): Json {
       change(writable(viewer, issue.repo, "issues", "triage"), issue, other, input);
       return { issue: issueNode(viewer, issue), [key]: issueNode(viewer, other) };
     });
+  const resolve = (isResolved: boolean): unknown =>
+    mutation(({ threadId }: { threadId: string }) => {
+      const comments = threadAt(viewer, threadId);
+      const [{ issue, thread }] = comments;
+      const role = issue.author === viewer.actor.account ? "read" : "write";
+      // An App needs both permissions.
+      writable(viewer, issue.repo, "contents", role);
+      const act = writable(viewer, issue.repo, "pull_requests", role);
+      setResolved(act, issue, thread, isResolved);
+      return { thread: threadNode(act, thread, comments) };
+    });
   return {
+    resolveReviewThread: resolve(true),
+    unresolveReviewThread: resolve(false),
+    addReaction: mutation(({ subjectId, content }: { subjectId: string; content: string }) => {
+      const { post, issue } = postAt(viewer, subjectId);
+      const act = writable(viewer, issue.repo, scopeOf(issue), "read");
+      react(act, post, found(REACTIONS.find((it) => reactionName(it) === content)));
+      return { reaction: { content } };
+    }),
     markPullRequestReadyForReview: draft(false),
     convertPullRequestToDraft: draft(true),
     createIssue: mutation((input: Fields & { title: string; repositoryId: string; parentIssueId?: string | null }) => {

@@ -3,7 +3,9 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Routes } from "../http/call.ts";
 import { Refusal } from "../model/refusal.ts";
+import type { Context } from "./issue-nodes.ts";
 import { nodeLimitErrors } from "./node-limit.ts";
+import { repositoryNode } from "./repository-node.ts";
 import { rootNode } from "./root.ts";
 import { SCHEMA } from "./schema.ts";
 
@@ -16,6 +18,7 @@ const Operation = z.object({
 const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
 
 const schema = buildSchema(SCHEMA);
+const contextValue: Context = { repositoryNode };
 
 const documents = new LRUCache<string, { document?: DocumentNode; errors: readonly GraphQLError[] }>({
   max: 200,
@@ -55,7 +58,7 @@ export const graphqlRoutes: Routes = {
     const root = getOperationAST(document, operationName)?.selectionSet;
     const excess = root ? nodeLimitErrors(document, root, variableValues ?? {}) : [];
     if (excess.length > 0) return { errors: excess.map(errorJson) };
-    const result = await execute({ schema, document, rootValue, variableValues, operationName });
+    const result = await execute({ schema, document, rootValue, contextValue, variableValues, operationName });
     return { data: result.data, errors: result.errors?.map(errorJson) };
   },
 };

@@ -14,7 +14,11 @@ const mutation = (name: string, input: string, payload: string): string => {
 const POST = `
   id: ID! databaseId: Int fullDatabaseId: BigInt url: URI! body: String! author: Actor editor: Actor
   authorAssociation: CommentAuthorAssociation! viewerDidAuthor: Boolean!
-  createdAt: DateTime! updatedAt: DateTime! lastEditedAt: DateTime`;
+  createdAt: DateTime! updatedAt: DateTime! lastEditedAt: DateTime reactionGroups: [ReactionGroup!]`;
+
+const PLACE = `
+  path: String! subjectType: PullRequestReviewThreadSubjectType!
+  line: Int startLine: Int originalLine: Int originalStartLine: Int`;
 
 const THREAD = `${POST}
   number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository!
@@ -49,6 +53,9 @@ ${mutation("addSubIssue", "issueId: ID! subIssueId: ID replaceParent: Boolean", 
 ${mutation("removeSubIssue", "issueId: ID! subIssueId: ID!", "issue: Issue subIssue: Issue")}
 ${mutation("addBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue blockingIssue: Issue")}
 ${mutation("removeBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue blockingIssue: Issue")}
+${mutation("resolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
+${mutation("unresolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
+${mutation("addReaction", "subjectId: ID! content: ReactionContent!", "reaction: Reaction")}
 
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
 
@@ -111,10 +118,37 @@ type PullRequest implements Node {
   merged: Boolean! mergedAt: DateTime mergeCommit: Commit mergeable: MergeableState!
   headRefName: String! headRefOid: GitObjectID! headRef: Ref
   baseRefName: String! baseRefOid: GitObjectID! baseRef: Ref
+  reviews(states: [PullRequestReviewState!], ${CONNECTION}): PullRequestReviewConnection
+  reviewThreads(${CONNECTION}): PullRequestReviewThreadConnection!
+  reviewRequests(${CONNECTION}): ReviewRequestConnection
   closingIssuesReferences(${CONNECTION}): IssueConnection
 }
 type IssueComment { ${POST} }
 type Label { id: ID! name: String! }
+enum ReactionContent { THUMBS_UP THUMBS_DOWN LAUGH CONFUSED HEART HOORAY ROCKET EYES }
+type Reaction { content: ReactionContent! }
+type ReactionGroup { content: ReactionContent! viewerHasReacted: Boolean! }
+
+enum PullRequestReviewState { PENDING COMMENTED APPROVED CHANGES_REQUESTED DISMISSED }
+enum PullRequestReviewThreadSubjectType { LINE FILE }
+enum DiffSide { LEFT RIGHT }
+type PullRequestReview {
+  ${POST}
+  state: PullRequestReviewState! submittedAt: DateTime authorCanPushToRepository: Boolean! commit: Commit
+  comments(${CONNECTION}): PullRequestReviewCommentConnection!
+}
+type PullRequestReviewThread {
+  ${PLACE}
+  id: ID! diffSide: DiffSide! isResolved: Boolean! isOutdated: Boolean! resolvedBy: User
+  comments(${CONNECTION}): PullRequestReviewCommentConnection!
+}
+type PullRequestReviewComment {
+  ${POST} ${PLACE}
+  diffHunk: String! outdated: Boolean! originalCommit: Commit
+  replyTo: PullRequestReviewComment pullRequestReview: PullRequestReview
+}
+union RequestedReviewer = User | Bot
+type ReviewRequest { requestedReviewer: RequestedReviewer }
 
 enum IssueTimelineItemsItemType {
   ISSUE_COMMENT LABELED_EVENT UNLABELED_EVENT RENAMED_TITLE_EVENT CLOSED_EVENT REOPENED_EVENT
@@ -141,6 +175,10 @@ type BlockingRemovedEvent { ${EVENT} blockedIssue: Issue }
 ${connection("CommitConnection", "Commit")}
 ${connection("IssueConnection", "Issue")}
 ${connection("PullRequestConnection", "PullRequest")}
+${connection("PullRequestReviewConnection", "PullRequestReview")}
+${connection("PullRequestReviewThreadConnection", "PullRequestReviewThread")}
+${connection("PullRequestReviewCommentConnection", "PullRequestReviewComment")}
+${connection("ReviewRequestConnection", "ReviewRequest")}
 ${connection("LabelConnection", "Label")}
 ${connection("IssueCommentConnection", "IssueComment")}
 ${connection("IssueTimelineItemsConnection", "IssueTimelineItems")}

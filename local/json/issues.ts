@@ -32,7 +32,7 @@ function viaJson({ world }: Place, app: Integration): Json {
   };
 }
 
-function postJson(place: Place, post: Post, url: string): Json {
+export function postJson(place: Place, post: Post, url: string): Json {
   const { world } = place;
   const counts = REACTIONS.map((name) => [name, post.reactions.filter((it) => it.content === name).length]);
   return {

@@ -3,12 +3,13 @@ import type { GitHubEvent, Push, PushedCommit } from "../model/events.ts";
 import { OPPOSITE } from "../model/links.ts";
 import { NOT_COMPUTED } from "../model/merges.ts";
 import type { Account, Issue, Relation } from "../model/records.ts";
+import { threadsOf } from "../model/review-threads.ts";
 import type { World } from "../model/world.ts";
 import { type Json, nodeId, organizationJson, type Place, userJson, webUrl } from "./accounts.ts";
 import { checkRunJson } from "./checks.ts";
 import { simpleCommitJson } from "./git.ts";
 import { commentJson, issueJson, labelJson } from "./issues.ts";
-import { pullJson, pullSummaryJson, reviewJson } from "./pulls.ts";
+import { pullJson, pullSummaryJson, reviewCommentJson, reviewJson } from "./pulls.ts";
 import { repositoryJson } from "./repositories.ts";
 import { runJson, workflowJson } from "./runs.ts";
 
@@ -75,6 +76,18 @@ function subjectJson(place: Place, event: GitHubEvent): Json {
         pull_request: pullSummaryJson(place, event.issue),
         review: { ...reviewJson(place, event.issue, event.review), state: event.review.state.toLowerCase() },
       };
+    case "pull_request_review_comment":
+      return {
+        pull_request: pullSummaryJson(place, event.comment.issue),
+        comment: reviewCommentJson(place, event.comment),
+      };
+    case "pull_request_review_thread": {
+      const comments = threadsOf(event.issue)
+        .get(event.thread)
+        ?.map((comment) => reviewCommentJson(place, comment));
+      const thread = { node_id: nodeId("PRRT", event.thread.id), comments: comments ?? [] };
+      return { pull_request: pullSummaryJson(place, event.issue), thread };
+    }
     case "check_run":
       return { check_run: checkRunJson(place, event.checkRun) };
     case "workflow_run":
@@ -90,6 +103,7 @@ export function payloadJson(world: World, event: GitHubEvent): Json {
     ...("action" in event && { action: event.action }),
     ...subjectJson(place, event),
     ...("label" in event && event.label && { label: labelJson(place, event.label) }),
+    ...("reviewer" in event && event.reviewer && { requested_reviewer: userJson(world, event.reviewer) }),
     ...("details" in event && event.details),
     repository: repositoryJson(place),
     organization: organizationJson(world, event.repo.owner),

@@ -1,8 +1,9 @@
 import type { Mergeability } from "../model/merges.ts";
 import { openPulls } from "../model/pulls.ts";
 import type { PullRequest, Review, ReviewComment } from "../model/records.ts";
+import { atHead, reviewCommentsOf } from "../model/review-threads.ts";
 import { apiUrl, associationOf, type Json, nodeId, type Place, timestamp, userJson } from "./accounts.ts";
-import { issueWebUrl, threadJson } from "./issues.ts";
+import { issueWebUrl, postJson, threadJson } from "./issues.ts";
 import { repositoryJson } from "./repositories.ts";
 
 function pullUrl(place: Place, issue: PullRequest): string {
@@ -42,7 +43,7 @@ export function pullSummaryJson(place: Place, issue: PullRequest): Json {
     head: end(pull.head, pull.headSha),
     base: end(pull.base, pull.baseSha),
     auto_merge: null,
-    requested_reviewers: [],
+    requested_reviewers: pull.requestedReviewers.map((account) => userJson(world, account)),
     requested_teams: [],
     diff_url: `${html}.diff`,
     patch_url: `${html}.patch`,
@@ -52,7 +53,7 @@ export function pullSummaryJson(place: Place, issue: PullRequest): Json {
 }
 
 export function pullJson(place: Place, issue: PullRequest, mergeability: Mergeability): Json {
-  const { merged, size, reviews } = issue.pull;
+  const { merged, size } = issue.pull;
   return {
     ...pullSummaryJson(place, issue),
     ...mergeability,
@@ -60,7 +61,7 @@ export function pullJson(place: Place, issue: PullRequest, mergeability: Mergeab
     merged_by: merged ? userJson(place.world, merged.by) : null,
     maintainer_can_modify: false,
     comments: issue.comments.length,
-    review_comments: reviews.flatMap((review) => (review.state === "PENDING" ? [] : review.comments)).length,
+    review_comments: reviewCommentsOf(issue).length,
     commits: size.commits,
     additions: size.additions,
     deletions: size.deletions,
@@ -105,27 +106,33 @@ export function reviewJson(place: Place, issue: PullRequest, review: Review): Js
   };
 }
 
-export function reviewCommentJson(place: Place, issue: PullRequest, review: Review, comment: ReviewComment): Json {
+export function reviewCommentJson(place: Place, comment: ReviewComment): Json {
+  const { issue, review, thread } = comment;
   const html = `${issueWebUrl(place, issue)}#discussion_r${comment.id}`;
   const url = `${apiUrl(place)}/pulls/comments/${comment.id}`;
+  // REST puts a comment about a whole file on line 1.
+  const { line = 1 } = thread;
+  const isCurrent = thread.shift !== undefined;
   return {
-    id: comment.id,
-    node_id: nodeId("PRRC", comment.id),
-    url,
-    pull_request_review_id: review.id,
-    path: comment.path,
-    body: comment.body,
-    diff_hunk: comment.hunk,
-    position: comment.position,
-    original_position: comment.position,
-    line: comment.line,
-    original_line: comment.line,
-    start_line: comment.startLine ?? null,
-    side: comment.side,
-    original_commit_id: review.sha,
-    created_at: timestamp(review.at),
-    updated_at: timestamp(review.at),
+    ...postJson(place, comment, url),
     ...reviewPartJson(place, issue, review, html),
+    node_id: nodeId("PRRC", comment.id),
+    pull_request_review_id: review.id,
+    in_reply_to_id: comment.replyTo?.id,
+    body: comment.body,
+    path: thread.path,
+    subject_type: thread.line === undefined ? "file" : "line",
+    diff_hunk: thread.hunk,
+    position: thread.position,
+    original_position: thread.position,
+    line: atHead(thread, line),
+    original_line: line,
+    start_line: atHead(thread, thread.startLine),
+    original_start_line: thread.startLine ?? null,
+    side: thread.side,
+    start_side: thread.startLine === undefined ? null : thread.side,
+    commit_id: isCurrent ? issue.pull.headSha : thread.sha,
+    original_commit_id: thread.sha,
     _links: hrefs({ self: url, html, pull_request: pullUrl(place, issue) }),
   };
 }

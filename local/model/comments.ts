@@ -1,11 +1,15 @@
 import { MAX_BODY, newPost } from "./issues.ts";
-import type { Comment, Issue, Post, Reaction } from "./records.ts";
+import type { Comment, Issue, Post, Reaction, ReviewComment } from "./records.ts";
 import { requireText } from "./refusal.ts";
 import type { Act } from "./world.ts";
 
-function announce({ world, repo, actor }: Act, action: string, comment: Comment, details?: object): void {
+export function announceComment(act: Act, action: string, comment: Comment | ReviewComment, details?: object): void {
+  const { world, repo, actor } = act;
+  const common = { action, repo, sender: actor.account, details };
   comment.issue.updatedAt = world.now();
-  world.emit("event", { name: "issue_comment", action, repo, sender: actor.account, comment, details });
+  if (!("review" in comment)) world.emit("event", { name: "issue_comment", comment, ...common });
+  else if (comment.review.state !== "PENDING")
+    world.emit("event", { name: "pull_request_review_comment", comment, ...common });
 }
 
 export function createComment(act: Act, issue: Issue, body: string): Comment {
@@ -13,7 +17,7 @@ export function createComment(act: Act, issue: Issue, body: string): Comment {
   const comment = { ...newPost(act), body, issue };
   issue.comments.push(comment);
   act.repo.comments.set(comment.id, comment);
-  announce(act, "created", comment);
+  announceComment(act, "created", comment);
   return comment;
 }
 
@@ -24,13 +28,13 @@ export function editComment(act: Act, comment: Comment, body: string): void {
   comment.body = body;
   comment.updatedAt = act.world.now();
   comment.edit = { at: comment.updatedAt, by: act.actor.account };
-  announce(act, "edited", comment, { changes });
+  announceComment(act, "edited", comment, { changes });
 }
 
 export function deleteComment(act: Act, comment: Comment): void {
   comment.issue.comments = comment.issue.comments.filter((other) => other !== comment);
   act.repo.comments.delete(comment.id);
-  announce(act, "deleted", comment);
+  announceComment(act, "deleted", comment);
 }
 
 export function react({ world, actor }: Act, post: Post, content: string): { reaction: Reaction; isNew: boolean } {

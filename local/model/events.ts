@@ -11,6 +11,8 @@ import type {
   Relation,
   Repository,
   Review,
+  ReviewComment,
+  ReviewThread,
   Run,
 } from "./records.ts";
 
@@ -31,7 +33,7 @@ export interface Push {
 /** Something that happened, named as its webhook is. `details` go into the payload as they are. */
 export type GitHubEvent = { repo: Repository; sender: Account } & (
   | { name: "issues"; action: string; issue: Issue; label?: Label; details?: object }
-  | { name: "pull_request"; action: string; issue: PullRequest; label?: Label; details?: object }
+  | { name: "pull_request"; action: string; issue: PullRequest; label?: Label; reviewer?: Account; details?: object }
   | { name: "issue_comment"; action: string; comment: Comment; details?: object }
   | { name: "pull_request_review"; action: "submitted"; issue: PullRequest; review: Review }
   | {
@@ -41,6 +43,8 @@ export type GitHubEvent = { repo: Repository; sender: Account } & (
       issue: Issue;
       other: Issue;
     }
+  | { name: "pull_request_review_comment"; action: string; comment: ReviewComment; details?: object }
+  | { name: "pull_request_review_thread"; action: "resolved" | "unresolved"; issue: PullRequest; thread: ReviewThread }
   | { name: "check_run"; action: "created" | "completed"; checkRun: CheckRun }
   | { name: "workflow_run"; action: "requested" | "in_progress" | "completed"; run: Run }
   | { name: "push"; push: Push }

@@ -1,4 +1,4 @@
-import type { Issue, IssueEvent, Label, Post, Pull, PullRequest } from "./records.ts";
+import type { Account, Issue, IssueEvent, Label, Post, Pull, PullRequest } from "./records.ts";
 import { limitLength, requireText } from "./refusal.ts";
 import type { Act } from "./world.ts";
 
@@ -21,7 +21,12 @@ export function newPost({ world, actor }: Act): Post {
 }
 
 /** Notes a change to an issue or pull request and sends its webhook. */
-export function announce(act: Act, issue: Issue, action: string, more: { label?: Label; details?: object } = {}): void {
+export function announce(
+  act: Act,
+  issue: Issue,
+  action: string,
+  more: { label?: Label; reviewer?: Account; details?: object } = {},
+): void {
   const { world, repo, actor } = act;
   issue.updatedAt = world.now();
   const common = { repo, sender: actor.account, action, ...more };

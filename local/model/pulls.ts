@@ -16,6 +16,7 @@ import {
 } from "./issues.ts";
 import type { Pull, PullRequest, Repository } from "./records.ts";
 import { invalid, Refusal } from "./refusal.ts";
+import { followThreads } from "./review-threads.ts";
 import type { Act } from "./world.ts";
 
 export function openPulls(repo: Repository): PullRequest[] {
@@ -59,6 +60,7 @@ async function checkBranches(repo: Repository, base: string, head: string, self?
 async function setRange(repo: Repository, issue: PullRequest, range: Range): Promise<void> {
   await repo.git.setRef(`refs/pull/${issue.number}/head`, range.headSha);
   Object.assign(issue.pull, range);
+  await followThreads(issue, issue.pull.reviews);
 }
 
 export function createPull(
@@ -70,7 +72,15 @@ export function createPull(
   const base = input.base.replace(/^refs\/heads\//, "");
   return repo.lock.add(async () => {
     const range = await checkBranches(repo, base, head);
-    const pull = { id: world.nextId(), head, base, isDraft: input.draft ?? false, reviews: [], ...range };
+    const pull = {
+      id: world.nextId(),
+      head,
+      base,
+      isDraft: input.draft ?? false,
+      reviews: [],
+      requestedReviewers: [],
+      ...range,
+    };
     const issue = createIssue(act, input, [], pull) as PullRequest;
     await setRange(repo, issue, range);
     return issue;

@@ -115,19 +115,33 @@ export interface Pull {
   merged?: { at: number; by: Account; sha: string };
   size: { commits: number; additions: number; deletions: number; files: number };
   reviews: Review[];
+  requestedReviewers: Account[];
 }
 
 export type PullRequest = Issue & { pull: Pull };
 
-export interface ReviewComment {
+/** A first comment's place in the diff, shared by its replies. */
+export interface ReviewThread {
   id: number;
+  /** The commit whose diff the place is in. */
+  sha: string;
   path: string;
-  body: string;
   position: number;
-  line: number;
+  /** Absent for a whole file. */
+  line?: number;
   side: "LEFT" | "RIGHT";
   startLine?: number;
   hunk: string;
+  /** How far the line has moved at the head. Absent once it changed, which outdates the thread. */
+  shift?: number;
+  resolvedBy?: Account;
+}
+
+export interface ReviewComment extends Comment {
+  issue: PullRequest;
+  review: Review;
+  thread: ReviewThread;
+  replyTo?: ReviewComment;
 }
 
 export interface Review {

@@ -1,11 +1,12 @@
-import { type FileDiff, patchLines } from "../git/diff.ts";
 import { isAncestor } from "../git/history.ts";
-import { canWrite } from "./access.ts";
+import { canWrite, grantedRole } from "./access.ts";
+import { announceComment } from "./comments.ts";
 import { resolveCommit } from "./commits.ts";
-import { MAX_BODY } from "./issues.ts";
+import { announce, MAX_BODY, newPost } from "./issues.ts";
 import { diffSinceFork } from "./pulls.ts";
 import type { PullRequest, Review, ReviewComment } from "./records.ts";
 import { isLongerThan, Refusal } from "./refusal.ts";
+import { followThreads, type Placement, startThread, unprocessable } from "./review-threads.ts";
 import type { Act } from "./world.ts";
 
 const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" } as const;
@@ -15,45 +16,10 @@ export interface Verdict {
   body?: string;
 }
 
-export interface CommentInput {
-  path: string;
-  body: string;
-  position?: number;
-  line?: number;
-  side?: "LEFT" | "RIGHT";
-  start_line?: number;
-  start_side?: "LEFT" | "RIGHT";
-}
-
-function unprocessable(reason: string): Refusal {
-  return new Refusal(422, "Unprocessable Entity", [reason]);
-}
+export type CommentInput = { body: string } & (Placement | { replyTo: ReviewComment });
 
 function checkLength(body: string): void {
   if (isLongerThan(body, MAX_BODY)) throw unprocessable(`Body is too long (maximum is ${MAX_BODY} characters)`);
-}
-
-function place(act: Act, files: FileDiff[], input: CommentInput): ReviewComment {
-  const { path, body, side = "RIGHT", start_side: startSide = side, start_line: startLine } = input;
-  checkLength(body);
-  const file = files.find((it) => it.path === path);
-  if (!file) throw unprocessable("Path could not be resolved");
-  const lines = patchLines(file.patch);
-  const end = lines.find((it) => (input.line === undefined ? it.position === input.position : it[side] === input.line));
-  if (!end) throw unprocessable("Line could not be resolved");
-  if (startLine !== undefined) {
-    const start = lines.find((it) => it[startSide] === startLine);
-    if (start?.hunk !== end.hunk || start.position >= end.position) {
-      throw unprocessable("Start line must precede the end line, in the same hunk");
-    }
-  }
-  const hunk = file.patch
-    .split("\n")
-    .slice(end.hunk, end.position + 1)
-    .join("\n");
-  const actualSide = end[side] === undefined ? "LEFT" : side;
-  const line = end[actualSide] ?? 0;
-  return { id: act.world.nextId(), path, body, position: end.position, line, side: actualSide, startLine, hunk };
 }
 
 export function submitReview(act: Act, issue: PullRequest, review: Review, verdict: Verdict): void {
@@ -69,7 +35,9 @@ export function submitReview(act: Act, issue: PullRequest, review: Review, verdi
   checkLength(body);
   Object.assign(review, { state: STATES[event], body, at: world.now() });
   issue.updatedAt = world.now();
+  issue.pull.requestedReviewers = issue.pull.requestedReviewers.filter((it) => it !== actor.account);
   world.emit("event", { name: "pull_request_review", action: "submitted", repo, sender: actor.account, issue, review });
+  for (const comment of review.comments) announceComment(act, "created", comment);
 }
 
 /** With no `event` the review stays pending, and blocks its author's next one. */
@@ -98,9 +66,35 @@ export async function createReview(
     state: "PENDING",
     sha,
     at: world.now(),
-    comments: comments.map((comment) => place(act, files, comment)),
+    comments: [],
   };
+  review.comments = comments.map((comment) => {
+    checkLength(comment.body);
+    const common = { ...newPost(act), body: comment.body, issue, review };
+    if (!("replyTo" in comment)) return { ...common, thread: startThread(act, sha, files, comment) };
+    const { replyTo } = comment;
+    return { ...common, thread: replyTo.thread, replyTo: replyTo.replyTo ?? replyTo };
+  });
   if (event) submitReview(act, issue, review, { event });
   pull.reviews.push(review);
+  await followThreads(issue, [review]);
   return review;
+}
+
+export function requestReviewers(act: Act, issue: PullRequest, logins: string[], isWanted: boolean): void {
+  const { pull } = issue;
+  const reviewers = logins.map((login) => {
+    const account = act.world.accounts.get(login.toLowerCase());
+    if (account?.type !== "User" || grantedRole(act.repo, account) === "none") {
+      throw new Refusal(422, "Reviews may only be requested from collaborators.");
+    }
+    if (account === issue.author) throw new Refusal(422, "Review cannot be requested from pull request author.");
+    return account;
+  });
+  for (const reviewer of reviewers) {
+    if (pull.requestedReviewers.includes(reviewer) === isWanted) continue;
+    const others = pull.requestedReviewers.filter((it) => it !== reviewer);
+    pull.requestedReviewers = isWanted ? [...others, reviewer] : others;
+    announce(act, issue, isWanted ? "review_requested" : "review_request_removed", { reviewer });
+  }
 }

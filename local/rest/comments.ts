@@ -7,7 +7,7 @@ import type { Comment, Issue, Post } from "../model/records.ts";
 import { found } from "../model/refusal.ts";
 import { inWantedOrder, issueOf, writeTo } from "./issues.ts";
 
-const CommentBody = z.object({ body: z.string() });
+export const CommentBody = z.object({ body: z.string() });
 const NewReaction = z.object({ content: z.enum(REACTIONS) });
 
 function commentOf(call: Call): Comment {
@@ -22,12 +22,12 @@ function listComments(call: Call, comments: Comment[]): Promise<Reply> {
   return call.page(fresh, (comment) => commentJson(call, comment));
 }
 
-function listReactions(call: Call, post: Post): Promise<Reply> {
+export function listReactions(call: Call, post: Post): Promise<Reply> {
   const reactions = post.reactions.filter((reaction) => call.wants("content", reaction.content));
   return call.page(reactions, (reaction) => reactionJson(call, reaction));
 }
 
-function addReaction(call: Call, issue: Issue, post: Post): Reply {
+export function addReaction(call: Call, issue: Issue, post: Post): Reply {
   const { reaction, isNew } = react(call.write(scopeOf(issue), "read"), post, call.body(NewReaction).content);
   return new Reply(isNew ? 201 : 200, reactionJson(call, reaction));
 }

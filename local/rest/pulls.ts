@@ -3,15 +3,13 @@ import type { Diff } from "../git/diff.ts";
 import { commitsBetween } from "../git/history.ts";
 import { type Call, Reply, type Routes } from "../http/call.ts";
 import { fileDiffJson } from "../json/git.ts";
-import { pullJson, pullSummaryJson, reviewCommentJson, reviewJson } from "../json/pulls.ts";
-import { isActor } from "../model/access.ts";
+import { pullJson, pullSummaryJson } from "../json/pulls.ts";
 import { requireCommit } from "../model/commits.ts";
 import { isPullRequest } from "../model/issues.ts";
 import { mergeability, mergePull, NOT_COMPUTED } from "../model/merges.ts";
 import { createPull, diffSinceFork, updatePull } from "../model/pulls.ts";
-import type { PullRequest, Review } from "../model/records.ts";
-import { found, Refusal } from "../model/refusal.ts";
-import { createReview, submitReview } from "../model/reviews.ts";
+import type { PullRequest } from "../model/records.ts";
+import { found } from "../model/refusal.ts";
 import { commitBySha, diffReply } from "./commits.ts";
 import { hasWantedState, inWantedOrder, issueOf, writeTo } from "./issues.ts";
 
@@ -34,20 +32,8 @@ const Merge = z.object({
   commit_title: z.string().optional(),
   commit_message: z.string().optional(),
 });
-const Side = z.enum(["LEFT", "RIGHT"]).optional();
-const Verdict = z.object({ event: z.enum(["APPROVE", "REQUEST_CHANGES", "COMMENT"]), body: z.string().optional() });
-const LineComment = z.object({
-  path: z.string(),
-  body: z.string().min(1),
-  position: z.int().optional(),
-  line: z.int().optional(),
-  side: Side,
-  start_line: z.int().optional(),
-  start_side: Side,
-});
-const NewReview = Verdict.extend({ commit_id: z.string(), comments: z.array(LineComment) }).partial();
 
-function pullOf(call: Call): PullRequest {
+export function pullOf(call: Call): PullRequest {
   const issue = issueOf(call);
   return found(isPullRequest(issue) ? issue : undefined);
 }
@@ -55,21 +41,6 @@ function pullOf(call: Call): PullRequest {
 function changesOf(call: Call): Promise<Diff> {
   const { pull } = pullOf(call);
   return diffSinceFork(call.repo, pull.baseSha, pull.headSha);
-}
-
-/** A pending review is seen only by its author. */
-function reviewsOf(call: Call): Review[] {
-  const viewer = isActor(call.caller) ? call.caller.account : undefined;
-  return pullOf(call).pull.reviews.filter((review) => review.state !== "PENDING" || review.author === viewer);
-}
-
-function reviewOf(call: Call): Review {
-  return found(reviewsOf(call).find((review) => review.id === call.number("id")));
-}
-
-function listReviewComments(call: Call, reviews: Review[]): Promise<Reply> {
-  const comments = reviews.flatMap((review) => review.comments.map((comment) => ({ review, comment })));
-  return call.page(comments, ({ review, comment }) => reviewCommentJson(call, pullOf(call), review, comment));
 }
 
 function listPulls(call: Call): Promise<Reply> {
@@ -119,30 +90,6 @@ export const pullRoutes: Routes = {
     const sha = await mergePull(call.write("contents"), pullOf(call), call.body(Merge));
     return { sha, merged: true, message: "Pull Request successfully merged" };
   },
-  "GET REPO/pulls/:number/reviews": (call) =>
-    call.page(reviewsOf(call), (review) => reviewJson(call, pullOf(call), review)),
-  "POST REPO/pulls/:number/reviews": async (call) => {
-    const review = await createReview(call.write("pull_requests", "read"), pullOf(call), call.body(NewReview));
-    return reviewJson(call, pullOf(call), review);
-  },
-  "GET REPO/pulls/:number/reviews/:id": (call) => reviewJson(call, pullOf(call), reviewOf(call)),
-  "POST REPO/pulls/:number/reviews/:id/events": (call) => {
-    submitReview(call.write("pull_requests", "read"), pullOf(call), reviewOf(call), call.body(Verdict));
-    return reviewJson(call, pullOf(call), reviewOf(call));
-  },
-  "DELETE REPO/pulls/:number/reviews/:id": (call) => {
-    call.write("pull_requests", "read");
-    const [issue, review] = [pullOf(call), reviewOf(call)];
-    if (review.state !== "PENDING") throw new Refusal(422, "Can not delete a non-pending pull request review");
-    issue.pull.reviews = issue.pull.reviews.filter((other) => other !== review);
-    return reviewJson(call, issue, review);
-  },
-  "GET REPO/pulls/:number/reviews/:id/comments": (call) => listReviewComments(call, [reviewOf(call)]),
-  "GET REPO/pulls/:number/comments": (call) =>
-    listReviewComments(
-      call,
-      reviewsOf(call).filter((review) => review.state !== "PENDING"),
-    ),
   "GET REPO/commits/:ref{.+}/pulls": async (call) => {
     const { repo } = call.read("pull_requests");
     const { sha } = await requireCommit(repo, call.param("ref"));

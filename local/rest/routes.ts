@@ -10,6 +10,7 @@ import { gitDataRoutes } from "./git-data.ts";
 import { issueRoutes } from "./issues.ts";
 import { linkRoutes } from "./links.ts";
 import { pullRoutes } from "./pulls.ts";
+import { reviewRoutes } from "./reviews.ts";
 import { rulesetRoutes } from "./rulesets.ts";
 
 export function restRoutes(runner: Runner): Routes {
@@ -22,6 +23,7 @@ export function restRoutes(runner: Runner): Routes {
     ...contentRoutes,
     ...checkRoutes,
     ...pullRoutes,
+    ...reviewRoutes,
     // After checks and pulls, because a ref may hold slashes and commits/REF would match their paths too.
     ...commitRoutes,
     ...rulesetRoutes,
