@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { toolsOf } from "../agents/access.ts";
-import type { Credential, Launch, Stop } from "../agents/adapters/adapter.ts";
+import { providerObjection, toolsOf } from "../agents/access.ts";
+import { type Credential, type Launch, RULES, type Stop } from "../agents/adapters/adapter.ts";
 import type { Choice } from "../agents/adapters/index.ts";
 import { serverCommands } from "../agents/mcp-servers.ts";
+import type { AssignmentKind } from "../core/team.ts";
 import { cut } from "../core/text.ts";
 import { CLOSING_TOOL } from "../core/tools.ts";
 import type { Work } from "./job.ts";
@@ -16,19 +17,26 @@ import type { Copy } from "./workspace/index.ts";
 const PLACEHOLDER_KEY = "questline-placeholder-key";
 const OUTPUT_CHARS = 3_000;
 const REFUSAL_CHARS = 6_000;
+/** Shown after the agent's name. */
+const STEPS: Record<AssignmentKind, string> = {
+  plan: "planning",
+  implement: "working",
+  review: "reviewing",
+  security: "reviewing",
+};
 
-export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules"> {
+export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules" | "directories"> {
   choice: Choice;
   copy: Copy;
   readOnly: string[];
-  /** The directory that holds its skills. */
-  skills?: string;
+  /** Its skills and the quest's other repositories. */
+  named: Record<string, string>;
   secrets: Record<string, string>;
 }
 
 /** Runs the agent to its end. Only a closing call that the hub accepted makes a result. */
 export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
-  const { choice, copy, readOnly, skills, secrets, ...launch } = run;
+  const { choice, copy, readOnly, named, secrets, ...launch } = run;
   const { job, assignment, reporter, sandbox } = work;
   const { adapter, target, credentials } = choice;
   const relay = new Relay(job, assignment);
@@ -74,14 +82,14 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
       mcpServers: serverCommands(assignment, launch.rules),
     });
 
-    reporter.step("agent");
+    reporter.step(STEPS[assignment.kind]);
     job.log.say(`Starting ${assignment.agent.name} (${assignment.kind}) with ${adapter.cli}`);
     const ran = await runInSandbox(work, {
       argv,
       env: { ...secrets, ...env, ...login },
       stdin,
       copy,
-      skills,
+      named,
       moreHosts: granted.includes("web_fetch") ? assignment.rules.config.network.web_fetch : undefined,
       readOnlyTree: assignment.kind === "security",
       readOnly: usesShell ? [...readOnly, job.options.scripts.tool] : readOnly,
@@ -101,7 +109,9 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
       ran.networkAdvice,
       stop.detail,
     ];
-    return { failure: stop.failure, detail: detail.filter(Boolean).join("\n") };
+    const text = detail.filter(Boolean).join("\n");
+    // People know the checkout by the name that their config gives it.
+    return { failure: stop.failure, detail: launch.rules ? text.replaceAll(launch.rules, RULES) : text };
   } finally {
     await Promise.all(services.map((service) => service.close()));
   }
@@ -110,13 +120,18 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
 /** The endings that are the same for every CLI. */
 function stopOf(work: Work, { timedOut, startError }: Ran): Stop | undefined {
   if (timedOut) return { failure: "timeout", detail: `The agent ran out of time. ${timeLimitAdvice(work)}` };
-  if (startError) return { failure: "crash", detail: `${startError} Check \`targets\` in .github/questline.yml.` };
-  return undefined;
+  if (!startError) return undefined;
+  const advice = startError.endsWith("is not executable.")
+    ? "Commit it after `chmod +x`, or put its interpreter first in `argv`."
+    : "Check `targets` in .github/questline.yml.";
+  return { failure: "crash", detail: `${startError} ${advice}` };
 }
 
-function serveKeyProxy({ job, sandbox }: Work, credential: Credential): Promise<Service> {
+function serveKeyProxy({ job, sandbox, assignment }: Work, credential: Credential): Promise<Service> {
   const { secret, baseUrlVariable, defaultBaseUrl, header, prefix, allowPaths } = credential;
   const { env } = job.options;
   const upstream = env[baseUrlVariable]?.trim() || defaultBaseUrl;
-  return sandbox.serve(secret, createKeyProxy({ upstream, header, value: prefix + env[secret]?.trim(), allowPaths }));
+  const value = prefix + env[secret]?.trim();
+  const objection = (body: unknown): string | undefined => providerObjection(assignment, credential.webUse(body));
+  return sandbox.serve(secret, createKeyProxy({ upstream, header, value, allowPaths, objection }));
 }

@@ -11,14 +11,14 @@ import { implement } from "./implement.ts";
 import { early, type Job, type Work } from "./job.ts";
 import { AssignmentFailed, type Outcome } from "./outcome.ts";
 import type { Reporter } from "./progress.ts";
-import { SKILLS_PATH } from "./sandbox/index.ts";
 import { secretsFor } from "./secrets.ts";
 import { writeSkills } from "./skills.ts";
 import type { Copy } from "./workspace/index.ts";
 
 /** Gets everything ready for one assignment, as much at once as it can, and runs it. */
 export async function perform(job: Job, assignment: Assignment, reporter: Reporter): Promise<Outcome> {
-  const { commit, parent, rules } = assignment;
+  const { commit, parent, rules, task, request, directories = [] } = assignment;
+  job.log.quote(task?.title ?? request.title);
   const choice = choose(job, assignment);
   const secrets = secretsFor(job, assignment);
   if (!rules.config.sandbox) {
@@ -31,6 +31,7 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
   reporter.step("setup");
 
   const installing = adapter.package && job.package(adapter.package);
+  const fetching = early(Promise.all(directories.map((each) => job.repositories.checkout(each))));
   const needsRules = adapter.needsRules?.(target) || serversNeedRules(assignment);
   const workspace = await job.workspace;
   const [sandbox] = await Promise.all([job.sandbox(rules.config), workspace.fetch([commit, parent, rules.commit])]);
@@ -40,19 +41,26 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
   const { copy, ...state } = await makeCopy(work);
   try {
     job.signal.throwIfAborted();
-    const skills = assignment.skills.length > 0 ? writeSkills(job.dir, assignment.skills) : undefined;
-    const [installed, rulesDir, read] = await Promise.all([installing, checkingOut, reading]);
+    const [installed, rulesDir, read, checkouts] = await Promise.all([installing, checkingOut, reading, fetching]);
+    const named: Record<string, string> = {};
+    const show = (name: string, path: string): string => sandbox.placeOf(name, (named[name] = path));
+    const { skills } = assignment;
+    const skillsFolder = skills.length > 0 ? show("skills", writeSkills(job.folder("skills"), skills)) : undefined;
+    const places = Object.fromEntries(
+      directories.map(({ repository }, index) => [repository, show(`repositories/${repository}`, checkouts[index]!)]),
+    );
     const prompt = buildPrompt(assignment, {
       ...state,
       ...read,
       door: adapter.door,
       secrets: Object.keys(secrets),
-      skillsFolder: sandbox.enabled ? SKILLS_PATH : skills,
+      skillsFolder,
+      directories: places,
     });
     const diffFile = read.diff && "file" in read.diff ? read.diff.file : undefined;
     const readOnly = [installed?.root, rulesDir, diffFile].filter((path) => path !== undefined);
-    const run = (): Promise<Outcome> =>
-      runAgent(work, { choice, copy, prompt, readOnly, skills, secrets, program: installed?.program, rules: rulesDir });
+    const launch = { prompt, program: installed?.program, rules: rulesDir, directories: places };
+    const run = (): Promise<Outcome> => runAgent(work, { ...launch, choice, copy, readOnly, named, secrets });
     return await (keepsEdits(assignment) ? implement(work, copy, adapter.gitExcludes, run) : run());
   } finally {
     void early(copy.dispose());

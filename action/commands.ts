@@ -1,10 +1,10 @@
 // The repository's own `setup` and `verify`. They get neither the tool server nor the key proxy.
 import { LIMITS } from "../core/limits.ts";
-import type { Verification } from "../core/messages.ts";
+import type { Duty, Verification } from "../core/messages.ts";
 import { early, type Work } from "./job.ts";
 import { OutputTail, runInSandbox, timeLimitAdvice } from "./run.ts";
 import { allowedEnvironment } from "./sandbox/environment.ts";
-import type { Collected, Copy } from "./workspace/index.ts";
+import type { Copy } from "./workspace/index.ts";
 
 type Results = Omit<Verification, "tree">;
 type Failed = NonNullable<Verification["failed"]>;
@@ -13,7 +13,7 @@ type Failed = NonNullable<Verification["failed"]>;
 const OUTPUT_CHARS = LIMITS.outputChars - 2_000;
 
 export async function copyWithSetup(
-  work: Work,
+  work: Work<Duty>,
   source: { commit: string; tree?: string },
   signal?: AbortSignal,
 ): Promise<{ copy: Copy } | { failed: Failed }> {
@@ -29,10 +29,10 @@ export async function copyWithSetup(
   return copy ? { copy } : { failed: failed! };
 }
 
-/** Runs `verify` on a clean copy plus exactly the collected files. */
-export async function verify(work: Work, { tree, files }: Collected, signal: AbortSignal): Promise<Verification> {
+/** Runs `verify` on a clean copy plus exactly the files of `tree`. */
+export async function verify(work: Work<Duty>, tree: string, signal?: AbortSignal): Promise<Verification> {
   const { commit, rules } = work.assignment;
-  if (files.length === 0 || rules.config.verify.length === 0) return { tree, passed: [] };
+  if (rules.config.verify.length === 0) return { tree, passed: [] };
   const made = await copyWithSetup(work, { commit, tree }, signal);
   if ("failed" in made) return { tree, passed: [], failed: made.failed };
   try {
@@ -42,7 +42,12 @@ export async function verify(work: Work, { tree, files }: Collected, signal: Abo
   }
 }
 
-async function runCommands(work: Work, step: "setup" | "verify", copy: Copy, signal?: AbortSignal): Promise<Results> {
+async function runCommands(
+  work: Work<Duty>,
+  step: "setup" | "verify",
+  copy: Copy,
+  signal?: AbortSignal,
+): Promise<Results> {
   const { job, reporter, assignment } = work;
   const { SHELL = "sh" } = allowedEnvironment(job.options.env);
   const passed: string[] = [];

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "@actions/http-client";
 import * as z from "zod";
-import { type Assignment, type Hub, PROTOCOL, Refusal, type ToolReply } from "../core/messages.ts";
+import { type Duty, type Hub, PROTOCOL, Refusal, type ToolReply } from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
 import { messageOf } from "./outcome.ts";
 
@@ -72,7 +72,7 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
     }
   }
 
-  type Next = { assignment: Assignment | null };
+  type Next = { assignment: Duty | null };
   return {
     async claim(attempt) {
       const reply = await post<Next & { ticket: string }>("claim", { protocol: PROTOCOL, attempt, nonce }, idToken);

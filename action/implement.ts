@@ -1,9 +1,12 @@
 import { setInterval as every } from "node:timers/promises";
 import { LIMITS } from "../core/limits.ts";
+import type { Verification } from "../core/messages.ts";
 import { count } from "../core/text.ts";
 import { verify } from "./commands.ts";
+import { leftoverConflicts } from "./conflict-markers.ts";
 import { early, type Work } from "./job.ts";
 import { messageOf, type Outcome } from "./outcome.ts";
+import { findWeakened, mayHoldTests } from "./weakened.ts";
 import type { Censor, Collected, Copy } from "./workspace/index.ts";
 
 const CHECKPOINT_MS = 5 * 60_000;
@@ -33,8 +36,8 @@ export async function implement(
   const running = runAgent().finally(() => ended.abort());
   // An earlier checkpoint must not arrive after the last one.
   await Promise.allSettled([running, saving]);
-  if (job.isDismissed) return running;
 
+  // Also when the job has been told to stop: the hub takes one last checkpoint.
   const change = await collect();
   job.log.say(`Saving a change of ${count(change.files.length, "file")}`);
   for (const { path, reason } of change.leftOut.slice(0, 20)) job.log.say(`Left out ${path}: ${reason}`);
@@ -45,10 +48,23 @@ export async function implement(
   try {
     const outcome = await running;
     if ("failure" in outcome || job.signal.aborted) return outcome;
-    return { ...outcome, verification: await verify(work, change, refused.signal) };
+    return { ...outcome, verification: await check(work, change, refused.signal) };
   } finally {
     await uploading;
   }
+}
+
+async function check(work: Work, { tree, files }: Collected, signal: AbortSignal): Promise<Verification> {
+  const { workspace, assignment } = work;
+  if (files.length === 0) return { tree, passed: [] };
+  const failed = await leftoverConflicts(work, tree);
+  if (failed) return { tree, passed: [], failed };
+  const [verification, edits] = await Promise.all([
+    verify(work, tree, signal),
+    files.some(({ path }) => mayHoldTests(path)) ? workspace.edits(assignment.parent, tree, mayHoldTests) : [],
+  ]);
+  const weakened = findWeakened(edits);
+  return { ...verification, ...(weakened.length > 0 && { weakened }) };
 }
 
 async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, signal: AbortSignal): Promise<void> {

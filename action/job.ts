@@ -1,12 +1,13 @@
-import { mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PinnedPackage } from "../agents/adapters/adapter.ts";
 import { type Config, DEFAULT_CONFIG } from "../core/config.ts";
-import { type Assignment, type Hub, Refusal } from "../core/messages.ts";
+import { type Assignment, type Duty, type Hub, Refusal } from "../core/messages.ts";
 import { type Installed, providePackage } from "./install.ts";
 import { Log } from "./log.ts";
 import type { Reporter } from "./progress.ts";
 import { Redactor } from "./redactor.ts";
+import { Repositories } from "./repositories.ts";
 import { openSandbox, PACKAGE_REGISTRIES, type Sandbox } from "./sandbox/index.ts";
 import { openWorkspace, type Workspace } from "./workspace/index.ts";
 
@@ -23,6 +24,8 @@ export interface WorkerOptions {
   /** The programs that run inside the sandbox. */
   scripts: { bridge: string; tool: string };
   write: (text: string) => void;
+  /** Tells the runner to keep a value out of the log. */
+  mask?: (secret: string) => void;
   /** Aborted when the job is cancelled. */
   signal?: AbortSignal;
   /** How long an agent may go on after its result is accepted. */
@@ -30,10 +33,10 @@ export interface WorkerOptions {
   checkpointMs?: number;
 }
 
-/** What every step of one assignment works with. */
-export interface Work {
+/** What every step of one assignment or chore works with. */
+export interface Work<Kind extends Duty = Assignment> {
   job: Job;
-  assignment: Assignment;
+  assignment: Kind;
   reporter: Reporter;
   sandbox: Sandbox;
   workspace: Workspace;
@@ -48,6 +51,7 @@ export class Job {
   /** Aborted, with the reason, once the job is cancelled or the hub has taken its say away. */
   readonly signal: AbortSignal;
   readonly workspace: Promise<Workspace>;
+  readonly repositories: Repositories;
   readonly #dismissal = new AbortController();
   readonly #sandboxes = new Map<string, Promise<Sandbox>>();
   readonly #packages = new Map<PinnedPackage, Promise<Installed>>();
@@ -60,11 +64,9 @@ export class Job {
     this.redactor = new Redactor(env, token);
     this.log = new Log(options.write, this.redactor);
     this.signal = AbortSignal.any([this.#dismissal.signal, ...(options.signal ? [options.signal] : [])]);
-    this.workspace = early(openWorkspace({ dir: this.dir, cloneUrl, token, env }));
-  }
-
-  get isDismissed(): boolean {
-    return this.#dismissal.signal.aborted;
+    const source = { dir: this.dir, cloneUrl, token: () => token, env };
+    this.workspace = early(openWorkspace(source));
+    this.repositories = new Repositories(source);
   }
 
   /** Stops the job if the error says that it has no say any more. */
@@ -111,6 +113,14 @@ export class Job {
     // The next assignment tries a failed install again.
     installed.catch(() => this.#packages.delete(pinned));
     return installed;
+  }
+
+  /** An empty folder, which lasts until the next assignment asks for one of this name. */
+  folder(name: string): string {
+    const path = join(this.dir, name);
+    rmSync(path, { recursive: true, force: true });
+    mkdirSync(path);
+    return path;
   }
 
   async close(): Promise<void> {

@@ -30,6 +30,7 @@ try {
     env,
     scripts: { bridge: sibling("bridge.cjs"), tool: sibling("questline-tool.cjs") },
     write: (text) => process.stdout.write(text),
+    mask: setSecret,
     signal: interruption.signal,
   });
 } catch (error) {

@@ -1,14 +1,23 @@
+import type { Duty } from "../core/messages.ts";
 import { count, tail } from "../core/text.ts";
 import type { Work } from "./job.ts";
 import type { RunOptions, RunResult } from "./sandbox/index.ts";
 
+const LISTED_HOSTS = 10;
+const CAUSES: Record<string, string> = {
+  ENOTFOUND: "there is no such name",
+  EAI_AGAIN: "no name server answered",
+  ECONNREFUSED: "nothing listens on that port",
+  ETIMEDOUT: "it did not answer",
+};
+
 export interface Ran extends RunResult {
-  /** Which hosts were blocked and how to allow them, or empty. */
+  /** Which hosts were blocked or out of reach and what to do, or empty. */
   networkAdvice: string;
 }
 
 /** Runs an agent or a repository's command in the sandbox, under the config's time limit and the job's signal. */
-export async function runInSandbox(work: Work, options: Omit<RunOptions, "timeoutMs" | "network">): Promise<Ran> {
+export async function runInSandbox(work: Work<Duty>, options: Omit<RunOptions, "timeoutMs" | "network">): Promise<Ran> {
   const { job, sandbox, assignment } = work;
   const result = await sandbox.run({
     ...options,
@@ -18,16 +27,26 @@ export async function runInSandbox(work: Work, options: Omit<RunOptions, "timeou
     // Here, before any cut can leave half of a secret.
     onLine: (stream, line) => options.onLine(stream, job.redactor.text(line)),
   });
-  const hosts = result.blockedHosts.slice(0, 10);
-  if (hosts.length === 0) return { ...result, networkAdvice: "" };
-  const key = options.moreHosts ? "web_fetch" : "allow";
-  const list = JSON.stringify([...assignment.rules.config.network[key], ...hosts]).replaceAll(",", ", ");
-  const networkAdvice = `The sandbox blocked ${hosts.join(", ")}. To allow that, set \`network: { ${key}: ${list} }\` in .github/questline.yml.`;
-  job.log.say(networkAdvice);
-  return { ...result, networkAdvice };
+  const advice = [
+    blockedAdvice(work, result.blockedHosts.slice(0, LISTED_HOSTS), options.moreHosts ? "web_fetch" : "allow"),
+    ...result.unreachableHosts.slice(0, LISTED_HOSTS).map(unreachableAdvice),
+  ].filter(Boolean);
+  for (const line of advice) job.log.say(line);
+  return { ...result, networkAdvice: advice.join("\n") };
 }
 
-export function timeLimitAdvice({ assignment }: Work): string {
+function blockedAdvice({ assignment }: Work<Duty>, hosts: string[], key: "allow" | "web_fetch"): string {
+  if (hosts.length === 0) return "";
+  const list = JSON.stringify([...assignment.rules.config.network[key], ...hosts]).replaceAll(",", ", ");
+  return `The sandbox blocked ${hosts.join(", ")}. To allow that, set \`network: { ${key}: ${list} }\` in .github/questline.yml.`;
+}
+
+function unreachableAdvice({ host, code }: RunResult["unreachableHosts"][number]): string {
+  const cause = CAUSES[code] ?? "the connection failed";
+  return `${host} is allowed, but the runner could not reach it: ${cause} (${code}). Check the address, and that the runner has a direct route to it.`;
+}
+
+export function timeLimitAdvice({ assignment }: Work<Duty>): string {
   const limit = count(assignment.rules.config.timeout_minutes, "minute");
   return `It was stopped after ${limit}. If it needs longer, raise \`timeout_minutes\` in .github/questline.yml.`;
 }

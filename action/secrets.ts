@@ -1,14 +1,20 @@
 // The repository secrets that agents' files name. The workflow's `env` brings them into the job.
 import { secretNameProblem } from "../agents/access.ts";
-import type { Assignment } from "../core/messages.ts";
+import type { Assignment, Duty } from "../core/messages.ts";
 import { WORKFLOW_PATH } from "../core/names.ts";
 import type { Job } from "./job.ts";
 import { AssignmentFailed } from "./outcome.ts";
 import { MIN_SECRET_LENGTH } from "./redactor.ts";
 
 /** Every agent's, since one agent may come upon what another left behind. */
-export function hideSecrets({ options, redactor }: Job, { agent, secrets }: Assignment): void {
-  for (const name of [...secrets, ...agent.secrets]) {
+export function hideSecrets({ options, redactor }: Job, duty: Duty): void {
+  const assignment = "agent" in duty ? duty : undefined;
+  for (const { token } of assignment?.directories ?? []) {
+    if (!token) continue;
+    options.mask?.(token);
+    redactor.add(token);
+  }
+  for (const name of [...duty.secrets, ...(assignment?.agent.secrets ?? [])]) {
     if (!secretNameProblem(name)) redactor.add(options.env[name] ?? "");
   }
 }

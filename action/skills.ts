@@ -1,10 +1,9 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Skill } from "../core/team.ts";
 
-/** Returns a new directory below `parent` that has a folder for each skill. */
-export function writeSkills(parent: string, skills: Skill[]): string {
-  const dir = mkdtempSync(join(parent, "skills-"));
+/** Gives each skill a folder in `dir`, and returns `dir`. */
+export function writeSkills(dir: string, skills: Skill[]): string {
   for (const { name, source, files } of skills) {
     for (const { path, text, executable } of files) {
       const names = [name, ...path.split("/")];

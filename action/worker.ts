@@ -1,5 +1,6 @@
-import { type Assignment, type Progress, Refusal } from "../core/messages.ts";
+import { type Duty, type Progress, Refusal } from "../core/messages.ts";
 import { perform } from "./assignment.ts";
+import { doChore } from "./chores.ts";
 import { Job, type WorkerOptions } from "./job.ts";
 import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
 import { Reporter } from "./progress.ts";
@@ -23,13 +24,13 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   }
 }
 
-async function work(job: Job, assignment: Assignment): Promise<Assignment | null> {
-  const { id, agent, kind, task, round, request } = assignment;
+async function work(job: Job, duty: Duty): Promise<Duty | null> {
+  const { id } = duty;
   const { hub } = job.options;
   const send = (progress: Progress): Promise<void> => hub.progress(job.redactor.message(progress));
   const reporter = new Reporter(id, send, (error) => job.heed(error));
   // A result and a command's output were redacted as they came, and the hub must get the rest of a verification as it is.
-  const finish = (outcome: Outcome): Promise<Assignment | null> =>
+  const finish = (outcome: Outcome): Promise<Duty | null> =>
     hub.finish({
       assignment: id,
       ...job.redactor.message(reporter.target),
@@ -37,11 +38,10 @@ async function work(job: Job, assignment: Assignment): Promise<Assignment | null
     });
 
   job.signal.throwIfAborted();
-  hideSecrets(job, assignment);
-  const title = `#${request.number} ${agent.name}: ${kind}${task ? ` ${task.id}` : ""}, round ${round}`;
-  const outcome = await job.log.group(title, async () => {
-    job.log.quote(task?.title ?? request.title);
-    const ended = await perform(job, assignment, reporter).catch((error: unknown) => {
+  hideSecrets(job, duty);
+  const outcome = await job.log.group(titleOf(duty), async () => {
+    const doing = "agent" in duty ? perform(job, duty, reporter) : doChore(job, duty, reporter);
+    const ended = await doing.catch((error: unknown) => {
       job.heed(error);
       return failureOf(error);
     });
@@ -59,6 +59,12 @@ async function work(job: Job, assignment: Assignment): Promise<Assignment | null
     job.log.say(`The hub refused the result: ${error.message}`);
     return finish(failureOf(error));
   });
+}
+
+function titleOf(duty: Duty): string {
+  if (!("agent" in duty)) return `${duty.kind} ${duty.commit.slice(0, 7)}`;
+  const { request, agent, kind, task, round } = duty;
+  return `#${request.number} ${agent.name}: ${kind}${task ? ` ${task.id}` : ""}, round ${round}`;
 }
 
 function failureOf(error: unknown): Outcome {

@@ -27,6 +27,14 @@ export function toolsOf(assignment: Assignment): AgentTool[] {
   });
 }
 
+/** Why the provider may not use these web tools on the agent's behalf, if that is so. */
+export function providerObjection(assignment: Assignment, wanted: AgentTool[]): string | undefined {
+  const lacking = wanted.find((tool) => !toolsOf(assignment).includes(tool));
+  if (lacking) return `it needs the tool ${lacking}, which ${assignment.agent.name} does not have`;
+  const isBounded = wanted.includes("web_fetch") && !assignment.rules.config.network.web_fetch.includes("*");
+  return isBounded ? "the provider could fetch from any host, and `network.web_fetch` lacks `*`" : undefined;
+}
+
 /** Why no agent can be given a secret of this name, if that is so. */
 export function secretNameProblem(name: string): string | undefined {
   if (!/^[A-Za-z_]\w*$/.test(name)) return "it is not the name of a variable";

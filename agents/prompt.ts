@@ -3,7 +3,7 @@ import type { Assignment } from "../core/messages.ts";
 import type { Adapter } from "./adapters/adapter.ts";
 import type { Instructions } from "./instructions.ts";
 import { instructions, joinParts, type Part, section } from "./prompt/blocks.ts";
-import { duties, roster, toolGuide } from "./prompt/duties.ts";
+import { directories, duties, roster, toolGuide } from "./prompt/duties.ts";
 import { instructionFiles, knowledge, mcpInstructions, skills } from "./prompt/guidance.ts";
 import { type Round, thisRound } from "./prompt/round.ts";
 
@@ -16,6 +16,8 @@ export interface Briefing extends Round {
   instructions?: Instructions;
   /** Where the agent finds a folder for each of its skills. */
   skillsFolder?: string;
+  /** Where it finds each of the quest's other repositories. */
+  directories?: Record<string, string>;
   /** The names of the secrets in its environment. */
   secrets?: string[];
 }
@@ -49,6 +51,7 @@ export function buildPrompt(assignment: Assignment, briefing: Briefing): string 
     duties(assignment),
     toolGuide(assignment, briefing.door),
     roster(assignment),
+    directories(assignment, briefing.directories ?? {}),
     ...work(assignment),
     section("Tasks already done", earlier.join("\n\n")),
     ...knowledge(assignment),

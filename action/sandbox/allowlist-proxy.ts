@@ -18,6 +18,8 @@ export interface AllowlistProxyOptions {
   /** More hosts, which are reached only at public addresses. */
   allowsIfPublic?: Allowlist;
   onBlocked: (host: string) => void;
+  /** An allowed host to which no connection could be made. */
+  onUnreachable?: (host: string, code: string) => void;
   resolve?: (host: string) => Promise<string[]>;
 }
 
@@ -25,10 +27,10 @@ type Opened = { socket: Socket } | { status: number; message: string };
 
 /** An HTTP proxy, CONNECT included, that reaches only the allowlist. */
 export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
-  const { allows, allowsIfPublic, onBlocked, resolve = resolveHost } = options;
+  const { allows, allowsIfPublic, onBlocked, onUnreachable, resolve = resolveHost } = options;
 
   function block(url: URL, port: number, why: string): Opened {
-    const name = port === 80 || port === 443 ? url.hostname : `${url.hostname}:${port}`;
+    const name = nameOf(url, port);
     onBlocked(name);
     return { status: 403, message: `Questline's sandbox blocked ${name}: ${why}.` };
   }
@@ -61,7 +63,9 @@ export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
       await once(socket, "connect");
       return { socket };
     } catch (error) {
-      return { status: 502, message: `Questline could not reach ${host} (${(error as NodeJS.ErrnoException).code}).` };
+      const { code = "no answer" } = error as NodeJS.ErrnoException;
+      onUnreachable?.(nameOf(url, port), code);
+      return { status: 502, message: `Questline could not reach ${host} (${code}).` };
     }
   }
 
@@ -100,6 +104,11 @@ export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
     "connect",
     (request, client, head) => void tunnel(request, client, head).catch(() => client.destroy()),
   );
+}
+
+/** As an entry of the allowlist. */
+function nameOf({ hostname }: URL, port: number): string {
+  return port === 80 || port === 443 ? hostname : `${hostname}:${port}`;
 }
 
 async function resolveHost(host: string): Promise<string[]> {

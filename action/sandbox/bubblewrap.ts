@@ -8,7 +8,7 @@ import type { Directories, Launcher } from "./types.ts";
 const ROOT = "/questline";
 export const SANDBOX_PATHS: Directories = { tree: `${ROOT}/tree`, home: `${ROOT}/home` };
 /** The same in every job, since the prompt names it and providers cache prompts. */
-export const SKILLS_PATH = `${ROOT}/skills`;
+export const namedInside = (name: string): string => `${ROOT}/${name}`;
 export const socketInside = (port: number): string => `${ROOT}/sockets/${port}`;
 
 /** Every flag here is in bubblewrap 0.9.0. The user is never root inside, because many tools act differently then. */
@@ -35,7 +35,7 @@ export function bubblewrapLauncher(dir: string, bridgeScript: string, view: Host
 
   return {
     paths: SANDBOX_PATHS,
-    launch({ copy, readOnlyTree, readOnly = [], skills, path = [] }, endpoints) {
+    launch({ copy, readOnlyTree, readOnly = [], named = {}, path = [] }, endpoints) {
       const programs = path.filter((entry) => !isWithin(entry, ROOT) && existsSync(entry));
       const shown = [...view.shown, node, ...readOnly, ...programs, ...(copy.objects ? [copy.objects] : [])];
       const args = [
@@ -44,7 +44,7 @@ export function bubblewrapLauncher(dir: string, bridgeScript: string, view: Host
         mountArguments({ shown, hidden: view.hidden }),
         ownFiles,
         ["--ro-bind", bridgeScript, bridge],
-        skills ? ["--ro-bind", skills, SKILLS_PATH] : [],
+        Object.entries(named).flatMap(([name, hostPath]) => ["--ro-bind", hostPath, namedInside(name)]),
         endpoints.flatMap(({ port, socket }) => (socket ? ["--ro-bind", socket, socketInside(port)] : [])),
         [readOnlyTree ? "--ro-bind" : "--bind", copy.tree, SANDBOX_PATHS.tree],
         ["--bind", copy.home, SANDBOX_PATHS.home],

@@ -1,5 +1,5 @@
-import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
-import { pipeline } from "node:stream";
+import type { ClientRequest, IncomingHttpHeaders, ServerResponse } from "node:http";
+import { pipeline, type Readable } from "node:stream";
 
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect|host)$/;
 
@@ -13,12 +13,7 @@ export function refuse(response: ServerResponse, status: number, message: string
 }
 
 /** Streams a request to `upstream` and its answer back. When either side goes away, so does the other. */
-export function forward(
-  request: IncomingMessage,
-  response: ServerResponse,
-  upstream: ClientRequest,
-  drop?: RegExp,
-): void {
+export function forward(request: Readable, response: ServerResponse, upstream: ClientRequest, drop?: RegExp): void {
   upstream.on("response", (answer) => {
     try {
       response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers, drop)).flushHeaders();

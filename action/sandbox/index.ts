@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { delimiter, join, resolve } from "node:path";
 import { createAllowlistProxy } from "./allowlist-proxy.ts";
 import { anyWebHost, parseAllowlist } from "./allowlist.ts";
-import { bubblewrapLauncher, socketInside } from "./bubblewrap.ts";
+import { bubblewrapLauncher, namedInside, socketInside } from "./bubblewrap.ts";
 import { openEndpoints } from "./endpoints.ts";
 import { allowedEnvironment, proxyEnvironment, runnerNetworkEnvironment } from "./environment.ts";
 import { hostView } from "./host-view.ts";
@@ -13,7 +13,7 @@ import { supervise } from "./supervise.ts";
 import type { Endpoint, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
 
 export { PACKAGE_REGISTRIES } from "./allowlist.ts";
-export { SANDBOX_PATHS, SKILLS_PATH } from "./bubblewrap.ts";
+export { SANDBOX_PATHS } from "./bubblewrap.ts";
 export { createKeyProxy, type KeyProxyOptions } from "./key-proxy.ts";
 export { sandboxAvailable, SandboxUnavailable } from "./probe.ts";
 export type { Directories, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
@@ -49,11 +49,16 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
 
   async function run(request: RunOptions): Promise<RunResult> {
     const signal = AbortSignal.any([closing.signal, ...(request.signal ? [request.signal] : [])]);
-    if (signal.aborted) return { exitCode: null, signal: null, timedOut: false, cancelled: true, blockedHosts: [] };
+    if (signal.aborted)
+      return { exitCode: null, signal: null, timedOut: false, cancelled: true, blockedHosts: [], unreachableHosts: [] };
     const reachable = (request.services ?? []).map(endpointOf);
     const blocked = new Set<string>();
     const onBlocked = (host: string): void => {
       if (blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
+    };
+    const unreachable = new Map<string, string>();
+    const onUnreachable = (host: string, code: string): void => {
+      if (unreachable.size < MAX_BLOCKED_HOSTS) unreachable.set(host, code);
     };
     const { moreHosts = [] } = request;
     const allowsMore = parseAllowlist(moreHosts.filter((host) => host !== "*"));
@@ -62,7 +67,9 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
       allowsIfPublic: moreHosts.includes("*") ? anyWebHost : undefined,
     };
     const proxy =
-      enabled && request.network ? await endpoints.listen(createAllowlistProxy({ ...reach, onBlocked })) : undefined;
+      enabled && request.network
+        ? await endpoints.listen(createAllowlistProxy({ ...reach, onBlocked, onUnreachable }))
+        : undefined;
     if (proxy) reachable.push(proxy);
 
     const launch = launcher.launch(request, reachable);
@@ -78,7 +85,8 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     try {
       const order = { argv: request.argv, env, forwards };
       const outcome = await supervise({ ...request, launch, order, dir, hostPath: runner.PATH, signal });
-      return { ...outcome, blockedHosts: [...blocked] };
+      const unreachableHosts = [...unreachable].map(([host, code]) => ({ host, code }));
+      return { ...outcome, blockedHosts: [...blocked], unreachableHosts };
     } finally {
       await proxy?.close();
       launch.release?.();
@@ -88,6 +96,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   return {
     enabled,
     paths: launcher.paths,
+    placeOf: (name, hostPath) => (enabled ? namedInside(name) : hostPath),
     run(request) {
       const result = run(request).finally(() => running.delete(result));
       running.add(result);

@@ -1,5 +1,6 @@
-import { request as httpRequest, validateHeaderValue, type RequestListener } from "node:http";
+import { request as httpRequest, validateHeaderValue, type IncomingMessage, type RequestListener } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { Readable } from "node:stream";
 import { endToEnd, forward, refuse } from "./forward.ts";
 
 export interface KeyProxyOptions {
@@ -10,6 +11,8 @@ export interface KeyProxyOptions {
   value: string;
   /** Tested against the path that the client asks for, without the query or the upstream's prefix. */
   allowPaths: RegExp;
+  /** Why a request with this JSON body may not pass, if that is so. With it, a body is read whole before it is sent. */
+  objection?: (body: unknown) => string | undefined;
 }
 
 const CREDENTIALS = /^(authorization|(set-)?cookie|(x-(goog-)?)?api-key)$/;
@@ -17,9 +20,11 @@ const CREDENTIALS = /^(authorization|(set-)?cookie|(x-(goog-)?)?api-key)$/;
 const PLAIN_PATH = /^(\/(?!\.+(\/|$))[\w.:@~-]+)*\/?$/;
 /** TRACE is left out because it echoes the request, key included. */
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]);
+/** Twice what providers take. */
+const MAX_BODY_BYTES = 64 * 2 ** 20;
 
 /** Adds the model key to requests outside the sandbox, so that nothing inside ever holds it. */
-export function createKeyProxy({ upstream, header, value, allowPaths }: KeyProxyOptions): RequestListener {
+export function createKeyProxy({ upstream, header, value, allowPaths, objection }: KeyProxyOptions): RequestListener {
   const base = URL.parse(upstream);
   if (!base || !/^https?:$/.test(base.protocol))
     throw new Error("The model's base URL must start with https:// or http://.");
@@ -40,10 +45,30 @@ export function createKeyProxy({ upstream, header, value, allowPaths }: KeyProxy
       return refuse(response, 403, `Questline's key proxy does not forward ${method} ${path}.`);
     }
     const headers = { ...endToEnd(request.headers, CREDENTIALS), [header.toLowerCase()]: key };
-    try {
-      forward(request, response, send(base, { method, path: prefix + url, headers }), CREDENTIALS);
-    } catch {
-      refuse(response, 400, "Questline's key proxy cannot forward this request's URL or headers.");
-    }
+    const pass = (body: Readable): void => {
+      try {
+        forward(body, response, send(base, { method, path: prefix + url, headers }), CREDENTIALS);
+      } catch {
+        refuse(response, 400, "Questline's key proxy cannot forward this request's URL or headers.");
+      }
+    };
+    if (!objection) return pass(request);
+    readBody(request)
+      .then((body) => {
+        const reason = body.length > 0 && objection(JSON.parse(body.toString()));
+        if (reason) refuse(response, 403, `Questline's key proxy refused this request: ${reason}.`);
+        else if (!response.destroyed) pass(Readable.from(body));
+      })
+      .catch(() => refuse(response, 400, `Questline's key proxy takes plain JSON of up to ${MAX_BODY_BYTES} bytes.`));
   };
+}
+
+async function readBody(request: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  if (bytes > MAX_BODY_BYTES) throw new RangeError("The body is too large.");
+  return Buffer.concat(chunks);
 }

@@ -20,7 +20,7 @@ interface Supervision extends Pick<RunOptions, "stdin" | "timeoutMs" | "onLine">
 }
 
 /** Runs one launch to its end, and leaves none of its processes alive. */
-export async function supervise(run: Supervision): Promise<Omit<RunResult, "blockedHosts">> {
+export async function supervise(run: Supervision): Promise<Omit<RunResult, "blockedHosts" | "unreachableHosts">> {
   const stdio = await openStdio(run.dir, run.stdin ?? "");
   const [program, ...args] = run.launch.argv;
   const subprocess = execa(program, args, {

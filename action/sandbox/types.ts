@@ -36,8 +36,8 @@ export interface RunOptions {
   readOnlyTree?: boolean;
   /** More host files or directories, each shown at its host path. */
   readOnly?: readonly string[];
-  /** A host directory that is shown read-only at `SKILLS_PATH`. Without a sandbox it stays where it is. */
-  skills?: string;
+  /** Host directories by name, each shown read-only where `placeOf` says. */
+  named?: Record<string, string>;
   /** Directories put in front of PATH, and shown like `readOnly`. */
   path?: readonly string[];
   services?: readonly Service[];
@@ -58,6 +58,8 @@ export interface RunResult {
   cancelled: boolean;
   /** What the allowlist proxy refused, written as the entries that would allow it. */
   blockedHosts: string[];
+  /** Allowed hosts to which the proxy could not connect, with the system's error code. */
+  unreachableHosts: { host: string; code: string }[];
   startError?: string;
 }
 
@@ -65,6 +67,8 @@ export interface Sandbox {
   enabled: boolean;
   /** Where a process sees its copy. The same in every run, since virtualenvs and caches hold absolute paths. */
   paths: Directories;
+  /** Where a process finds one of `named`. Without a sandbox it stays where it is. */
+  placeOf(name: string, hostPath: string): string;
   /** Resolves once the program and everything it started are dead. */
   run(options: RunOptions): Promise<RunResult>;
   /** Starts an HTTP server in the worker, for the runs that list it in `services`. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -60,7 +60,7 @@ export async function serveTools(sandbox: Sandbox, relay: Relay, tools: ToolName
 
 /** Returns a folder that holds `questline-tool`. It works whatever the agent does to its environment. */
 export function installToolCommand(job: Job, callUrl: string): string {
-  const folder = mkdtempSync(join(job.dir, "tool-"));
+  const folder = job.folder("tool");
   const words = [realpathSync(process.execPath), job.options.scripts.tool, callUrl];
   const quoted = words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`).join(" ");
   // Each of these would slow Node's start, or load the agent's code into it.

@@ -4,6 +4,8 @@ import type { WorkspaceOptions } from "./types.ts";
 
 /** Enough for `git log` to show how a project writes its commits. */
 const HISTORY_DEPTH = 20;
+/** Refs tell the server what a fetch can leave out. The latest few do that as well as all, and cost less. */
+const KEPT_REFS = 16;
 
 export interface Fetcher {
   fetch(ids: readonly string[]): Promise<void>;
@@ -11,20 +13,22 @@ export interface Fetcher {
   markPresent(id: string): void;
 }
 
-export function createFetcher(store: Store, { cloneUrl, token, env = process.env }: WorkspaceOptions): Fetcher {
+export function createFetcher(store: Store, options: WorkspaceOptions): Fetcher {
+  const { cloneUrl, token, depth = HISTORY_DEPTH, env = process.env } = options;
+  let fetched = 0;
   const present = new Set<string>();
   let last: Promise<unknown> = Promise.resolve();
-  const fetchEnv = {
+  const fetchEnv = (): Record<string, string> => ({
     ...runnerNetworkEnvironment(env),
     GIT_CONFIG_COUNT: "2",
     GIT_CONFIG_KEY_0: "http.extraHeader",
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
+    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token()}`).toString("base64")}`,
     // Git would send the header on to wherever it is redirected.
     GIT_CONFIG_KEY_1: "http.followRedirects",
     GIT_CONFIG_VALUE_1: "false",
     GIT_HTTP_LOW_SPEED_LIMIT: "1",
     GIT_HTTP_LOW_SPEED_TIME: "120",
-  };
+  });
 
   async function fetchMissing(ids: string[]): Promise<void> {
     let missing = ids.filter((id) => !present.has(id));
@@ -34,10 +38,9 @@ export function createFetcher(store: Store, { cloneUrl, token, env = process.env
       missing = missing.filter((id) => found.includes(`${id} missing`));
     }
     if (missing.length > 0) {
-      // The refs tell the server what the next fetch can leave out.
-      const refspecs = missing.map((id) => `${id}:refs/fetched/${id}`);
-      const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", `--depth=${HISTORY_DEPTH}`];
-      await store.git(["fetch", ...flags, "--", cloneUrl, ...refspecs], { env: fetchEnv });
+      const refspecs = missing.map((id) => `+${id}:refs/fetched/${fetched++ % KEPT_REFS}`);
+      const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", `--depth=${depth}`];
+      await store.git(["fetch", ...flags, "--", cloneUrl, ...refspecs], { env: fetchEnv() });
     }
     for (const id of ids) present.add(id);
   }

@@ -2,11 +2,13 @@ import { mkdirSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { textOf } from "./byte-path.ts";
+import { readEdits } from "./changes.ts";
 import { collect } from "./collect.ts";
 import { Copies } from "./copies.ts";
 import { writeDiff } from "./diff.ts";
 import { removeDirectory } from "./directories.ts";
 import { createFetcher } from "./fetch.ts";
+import { merge } from "./merge.ts";
 import { readTexts } from "./read.ts";
 import { restore } from "./restore.ts";
 import { Store } from "./store.ts";
@@ -22,11 +24,11 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const store = new Store(join(dir, "store"), (options.env ?? process.env).PATH);
   const fetcher = createFetcher(store, options);
   const copies = new Copies(store, dir);
-  const checkouts = new Map<string, Promise<string>>();
-  let diffs = 0;
+  let checkout: { commit: string; path: Promise<string> } | undefined;
 
   async function checkOut(commit: string): Promise<string> {
-    const workTree = join(dir, `checkout-${commit}`);
+    const workTree = join(dir, "checkout");
+    if (checkout) await checkout.path.catch(() => {}).then(() => removeDirectory(workTree));
     mkdirSync(workTree, { recursive: true });
     await store.withIndex((index) => store.git(["read-tree", "--reset", "-u", commit], { index, workTree }));
     return workTree;
@@ -43,9 +45,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     fetch: (commits) => fetcher.fetch(commits),
     async checkout(commit) {
       await fetcher.fetch([commit]);
-      const checkout = checkouts.get(commit) ?? checkOut(commit);
-      checkouts.set(commit, checkout);
-      return checkout;
+      if (checkout?.commit !== commit) checkout = { commit, path: checkOut(commit) };
+      return checkout.path;
     },
     copy,
     async collect(from, request) {
@@ -59,7 +60,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     },
     async diff(from, to) {
       await fetcher.fetch([from, to]);
-      return writeDiff(store, from, to, join(dir, `change-${diffs++}.diff`));
+      return writeDiff(store, from, to, join(dir, "change.diff"));
     },
     async list(commit) {
       await fetcher.fetch([commit]);
@@ -74,6 +75,20 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       const restored = await restore(store, request);
       fetcher.markPresent(restored.tree);
       return restored;
+    },
+    async edits(from, to, wanted) {
+      await fetcher.fetch([from, to]);
+      return readEdits(store, from, to, wanted);
+    },
+    async merge(request) {
+      await fetcher.fetch([request.parent, request.commit, request.onto]);
+      return merge(store, request);
+    },
+    async treeOf(commit) {
+      await fetcher.fetch([commit]);
+      const tree = (await store.git(["rev-parse", `${commit}^{tree}`])).toString().trim();
+      fetcher.markPresent(tree);
+      return tree;
     },
     close: () => removeDirectory(dir),
   };

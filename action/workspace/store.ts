@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { bytesOf, joinRecords, splitRecords, type BytePath } from "./byte-path.ts";
@@ -39,8 +39,6 @@ const STORE_CONFIG = `[core]
   auto = 0
 [maintenance]
   auto = false
-[fetch]
-  unpackLimit = 1
 [checkout]
   workers = 0
 `;
@@ -105,6 +103,7 @@ export class Store {
   /** Every file, link and submodule of a commit or tree. */
   entries(treeish: string): Promise<Entries> {
     const listing = this.#listings.get(treeish) ?? this.#list(treeish);
+    this.#listings.delete(treeish);
     this.#listings.set(treeish, listing);
     listing.catch(() => this.#listings.delete(treeish));
     for (const old of [...this.#listings.keys()].slice(0, -CACHED_LISTINGS)) this.#listings.delete(old);
@@ -131,6 +130,10 @@ export class Store {
       ...(existsSync(shallow) && { shallow: readFileSync(shallow, "utf8") }),
     });
     return join(workTree, ".git", "index");
+  }
+
+  setBranch(name: string, commit: string): void {
+    writeFileSync(join(this.#dir, "refs/heads", name), commit);
   }
 
   async withIndex<T>(use: (index: string) => Promise<T>): Promise<T> {

@@ -2,8 +2,10 @@ export interface WorkspaceOptions {
   /** Scratch space that only the worker writes. */
   dir: string;
   cloneUrl: string;
-  /** The job's read-only token. It reaches only the environment of `git fetch`. */
-  token: string;
+  /** Gives a read-only token. It reaches only the environment of `git fetch`. */
+  token: () => string;
+  /** How many commits of history to fetch. */
+  depth?: number;
   /** The runner's environment, for PATH, proxy and CA settings. Defaults to the process's. */
   env?: NodeJS.ProcessEnv;
 }
@@ -95,17 +97,34 @@ export interface Restored {
   paths: string[];
 }
 
+export interface MergeOptions {
+  /** The change from `parent` to `commit` is applied to `onto`. */
+  parent: string;
+  commit: string;
+  onto: string;
+}
+
+export interface Merged {
+  tree: string;
+  /** The tree's difference from `onto`. Deletions come first. */
+  files: ChangedFile[];
+  conflicts: string[];
+}
+
+/** A file that a change adds, edits, renames or deletes. */
+export type Edit = Record<"before" | "after", { path: string; text: string } | undefined>;
+
 export interface Workspace {
   /** Fetches the commits that are missing, with some recent history. The other methods call this themselves. */
   fetch(commits: readonly string[]): Promise<void>;
-  /** A plain directory of the commit, shared between callers: show it read-only. */
+  /** A plain directory of the commit, shared between callers: show it read-only. It lasts until another is asked for. */
   checkout(commit: string): Promise<string>;
   copy(options: CopyOptions & { setup?: undefined }): Promise<Copy>;
   /** Undefined when setup failed. */
   copy(options: CopyOptions): Promise<Copy | undefined>;
   /** The difference between `parent` and the copy as it stands. Safe while an agent still runs. */
   collect(copy: Copy, options: CollectOptions): Promise<Collected>;
-  /** Between two commits or collected trees. */
+  /** Between two commits or collected trees. The file lasts until the next call. */
   diff(from: string, to: string): Promise<Diff>;
   /** The path of every file and link of a commit. */
   list(commit: string): Promise<string[]>;
@@ -113,6 +132,10 @@ export interface Workspace {
   read(commit: string, paths: string[], maxBytes: number): Promise<Map<string, string>>;
   /** The commit's tree, without its edits to some files. */
   restore(options: RestoreOptions): Promise<Restored>;
+  /** The changed source files whose old or new path is wanted. */
+  edits(from: string, to: string, wanted: (path: string) => boolean): Promise<Edit[]>;
+  merge(options: MergeOptions): Promise<Merged>;
+  treeOf(commit: string): Promise<string>;
   /** Removes everything that the workspace made. */
   close(): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { Target } from "../../core/config.ts";
 import type { Assignment, Failure } from "../../core/messages.ts";
 import type { AgentTool } from "../../core/roles.ts";
 
-const RULES = "{repo}";
+export const RULES = "{repo}";
 
 export type Secrets = Readonly<Record<string, string | undefined>>;
 
@@ -19,6 +19,8 @@ export interface Credential {
   prefix: string;
   /** What the key may be used for. */
   allowPaths: RegExp;
+  /** The web tools that a request with this body would have the provider use, out of the sandbox's sight. */
+  webUse(body: unknown): AgentTool[];
 }
 
 export interface PinnedPackage {
@@ -44,6 +46,8 @@ export interface Launch {
   scratch: string;
   /** A read-only checkout of the default branch, when `needsRules` asked for one. */
   rules?: string;
+  /** Where each of the quest's other repositories is, read-only. */
+  directories: Record<string, string>;
 }
 
 export interface Invocation {

@@ -1,18 +1,10 @@
 import * as z from "zod";
 import type { AgentTool } from "../../core/roles.ts";
 import { cut } from "../../core/text.ts";
-import { type Adapter, type AgentEvent, classifyByCode, type Credential, type Stop } from "./adapter.ts";
+import { type Adapter, type AgentEvent, classifyByCode, type Stop } from "./adapter.ts";
+import { CREDENTIALS } from "./anthropic.ts";
 
 const SERVER = "questline";
-const ANTHROPIC = {
-  baseUrlVariable: "ANTHROPIC_BASE_URL",
-  defaultBaseUrl: "https://api.anthropic.com",
-  allowPaths: /^\/v1\/(messages(\/count_tokens)?|models(\/[^/]+)?)$/,
-};
-const CREDENTIALS: Credential[] = [
-  { ...ANTHROPIC, secret: "ANTHROPIC_API_KEY", header: "x-api-key", prefix: "" },
-  { ...ANTHROPIC, secret: "CLAUDE_CODE_OAUTH_TOKEN", header: "authorization", prefix: "Bearer " },
-];
 const SECRETS = CREDENTIALS.map(({ secret }) => secret).join(" or ");
 
 const TOOLS: Record<AgentTool, string[]> = {
@@ -32,7 +24,7 @@ export const claude: Adapter = {
   credentials: CREDENTIALS,
   variables: /^(ANTHROPIC|CLAUDE)_/i,
   door: "mcp",
-  capabilities: ["mcp", "web_search", "web_fetch", "images", "tool_limits"],
+  capabilities: ["mcp", "web_search", "web_fetch", "images", "tool_limits", "directories"],
   check: ({ argv }) => (argv ? [{ key: "argv", message: "only `cli: command` takes `argv`; remove it" }] : []),
   detect: (secrets) =>
     CREDENTIALS.some(({ secret }) => secrets[secret])
@@ -59,6 +51,7 @@ export const claude: Adapter = {
         "--no-session-persistence",
         "--strict-mcp-config",
         `--mcp-config=${JSON.stringify({ mcpServers })}`,
+        ...Object.values(granted.directories).map((path) => `--add-dir=${path}`),
         "--permission-mode=dontAsk",
         `--tools=${tools.join(",")}`,
         `--allowedTools=${[...tools, ...Object.keys(mcpServers).map((name) => `mcp__${name}`)].join(",")}`,

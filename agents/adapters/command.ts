@@ -6,14 +6,14 @@ export function command(credentials: Credential[]): Adapter {
     cli: "command",
     credentials,
     door: "shell",
-    capabilities: [],
+    capabilities: ["directories"],
     check: ({ argv }) =>
       argv?.[0]
         ? []
         : [{ key: "argv", message: '`cli: command` needs a program, such as `argv: [node, "{repo}/agent.js"]`' }],
     detect: () => ({ usable: true }),
     needsRules: ({ argv = [] }) => namesRules(argv),
-    buildInvocation: ({ assignment, target: { argv = [], model }, prompt, rules, tools, mcpServers }) => ({
+    buildInvocation: ({ assignment, target: { argv = [], model }, prompt, rules, tools, mcpServers, directories }) => ({
       argv: withRules(argv, rules),
       env: {
         QUESTLINE_ASSIGNMENT: assignment.kind,
@@ -23,6 +23,7 @@ export function command(credentials: Credential[]): Adapter {
         QUESTLINE_ROUND: String(assignment.round),
         QUESTLINE_TOOLS: tools.join(","),
         QUESTLINE_MCP_SERVERS: JSON.stringify(mcpServers),
+        QUESTLINE_DIRECTORIES: JSON.stringify(directories),
         ...(model && { QUESTLINE_MODEL: model }),
       },
       stdin: prompt,

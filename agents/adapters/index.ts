@@ -71,7 +71,7 @@ function obstacle(adapter: Adapter, target: Target, secrets: Secrets, required: 
   const has = [...adapter.capabilities, ...(target.capabilities ?? [])];
   const lacking = required.filter((capability) => !has.includes(capability));
   if (lacking.length > 0) {
-    return `it lacks ${lacking.join(", ")}, which the issue requires. If it can do that, add it to the target's \`capabilities\``;
+    return `it lacks ${lacking.join(", ")}, which this quest requires. If it can do that, add it to the target's \`capabilities\``;
   }
   const detected = adapter.detect(secrets);
   return adapter.check(target)[0]?.message ?? (detected.usable ? undefined : detected.reason);

@@ -4,6 +4,8 @@ import { CLOSING_TOOL } from "../../core/tools.ts";
 import type { Finding } from "../../core/verdict.ts";
 import { isJudging } from "../access.ts";
 import { fence, firstOf, type Part, section } from "./blocks.ts";
+import { conflicts } from "./conflicts.ts";
+import { replan } from "./replan.ts";
 
 const LISTED_FILES = 500;
 
@@ -22,6 +24,8 @@ const SENT_BACK_BY: Record<Feedback["from"], string> = {
   verify: "Verification failed",
   reviewer: "The reviewer asked for changes",
   security: "The security review asked for changes",
+  merge: "What each side of the merge set out to do",
+  person: "A maintainer asked for a revision; do as they ask",
 };
 
 export function thisRound(assignment: Assignment, { diff, binaryPaths, restored = [], setupFailure }: Round): Part[] {
@@ -29,6 +33,15 @@ export function thisRound(assignment: Assignment, { diff, binaryPaths, restored 
   return [
     submitted && section("What the author says", submitted.summary),
     submitted && section("Commands that Questline ran on this change, and that passed", submitted.verified.join("\n")),
+    section(
+      `Tests that this change seems to delete or weaken
+
+A scan of the diff found these. Check each: unless the task calls for it, or the same behaviour is still tested
+elsewhere, request changes.`,
+      submitted?.weakened?.map(({ path, how }) => `${path}: ${how}`).join("\n"),
+    ),
+    ...replan(assignment),
+    conflicts(assignment),
     feedback && feedbackSection(assignment, feedback),
     section("The last try at this assignment ended without a result", lastFailure),
     section("Setup fails on these files, so nothing is installed. The change must put that right", setupFailure),

@@ -2,19 +2,9 @@ import { once } from "node:events";
 import { symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { sandboxAvailable } from "../../action/sandbox/index.ts";
 import { Refusal } from "../../core/messages.ts";
-import { filesOf, workerRig } from "../agents/worker-rig.ts";
+import { agent, APPROVE, DONE, filesOf, PLAN, sandbox, workerRig } from "../agents/worker-rig.ts";
 
-const sandbox = await sandboxAvailable();
-const agent = (script, config = {}) => ({
-  sandbox,
-  targets: [{ cli: "command", argv: ["sh", "-c", script] }],
-  ...config,
-});
-const PLAN = `questline-tool plan_submit '{"tasks":[{"id":"a","title":"A","description":"Do it"}]}'`;
-const DONE = `questline-tool task_complete '{"summary":"Done"}'`;
-const APPROVE = `questline-tool verdict_submit '{"verdict":"approve","summary":"Fine"}'`;
 const KEY = "made-up-model-key";
 
 describe("a job", () => {
@@ -50,7 +40,7 @@ describe("a job", () => {
     expect(rig.log).toContain("\nStarting lead (plan) with command\n| lead\n");
     expect(rig.log).toContain("Skipping codex: it is not supported");
     expect(rig.hub.reports.map(({ step }) => step)).toEqual(
-      expect.arrayContaining(["setup", "agent", "verify: test -f deps"]),
+      expect.arrayContaining(["setup", "planning", "working", "verify: test -f deps"]),
     );
     expect(rig.hub.finishes[0].cli).toBe("command");
   });
@@ -62,12 +52,12 @@ describe("a job", () => {
     expect(rig.log).toBe("This job is no longer needed: Another job has this attempt.\n");
   });
 
-  test("stops its agent and saves nothing once its ticket is stale", async () => {
+  test("stops its agent and saves its files once its ticket is stale", async () => {
     const rig = workerRig();
     rig.hub.callTool = () => Promise.reject(new Refusal("stale", "The quest was cancelled."));
     rig.assign("implement", { config: agent(`touch new; ${DONE}; sleep 600`) });
     expect(await rig.run()).toEqual([]);
-    expect(rig.hub.checkpoints).toEqual([]);
+    expect(rig.hub.checkpoints.map(filesOf)).toEqual([{ new: "" }]);
     expect(rig.log).toContain("no longer needed: The quest was cancelled.");
   });
 
@@ -103,11 +93,11 @@ describe("an agent's result", () => {
   test("is a failure with the hub's reasons when no call was accepted", async () => {
     const rig = workerRig();
     const request = { number: 7, title: "Unread", body: "long ".repeat(200_000) };
-    const script = `questline-tool plan_submit '{oops'; questline-tool plan_submit '{"tasks":[]}' || echo "exit $?"`;
+    const script = `questline-tool plan_submit '{oops'; questline-tool plan_submit '{}' || echo "exit $?"`;
     rig.assign("plan", { request, config: agent(script) });
     const [{ failure, detail }] = await rig.run();
     expect(failure).toBe("no_result");
-    expect(detail).toContain("The last tool call was refused: tasks: a plan needs at least one task");
+    expect(detail).toContain("The last tool call was refused: tasks");
     expect(detail).toContain("The arguments are not JSON");
     expect(detail).toContain("exit 1");
   });

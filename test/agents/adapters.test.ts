@@ -1,10 +1,18 @@
 import { describe, expect, test } from "vitest";
+import { toolsOf } from "../../agents/access.ts";
 import { claude } from "../../agents/adapters/claude.ts";
-import { chooseTarget, SECRET_NAMES, targetProblems } from "../../agents/adapters/index.ts";
+import { chooseTarget, DEFAULT_TARGETS, SECRET_NAMES, targetProblems } from "../../agents/adapters/index.ts";
 import { assignmentOf } from "./assignments.ts";
 
 const script = { cli: "command", argv: ["node", "{repo}/a b.js", "$HOME"] };
-const launch = { prompt: "Go", mcpUrl: "http://127.0.0.1:1/mcp", scratch: "/scratch" };
+const launch = {
+  prompt: "Go",
+  mcpUrl: "http://127.0.0.1:1/mcp",
+  scratch: "/scratch",
+  tools: ["read", "shell"],
+  mcpServers: {},
+  directories: {},
+};
 
 describe("targets", () => {
   test.each([
@@ -27,9 +35,16 @@ describe("targets", () => {
   });
 
   test("with none listed, the CLI that has a key runs, with one login", () => {
-    const { choice } = chooseTarget([], { ANTHROPIC_API_KEY: "a", CLAUDE_CODE_OAUTH_TOKEN: "b" });
+    const { choice } = chooseTarget(DEFAULT_TARGETS, { ANTHROPIC_API_KEY: "a", CLAUDE_CODE_OAUTH_TOKEN: "b" });
     expect(choice).toMatchObject({ adapter: claude, credentials: [{ secret: "ANTHROPIC_API_KEY" }] });
     expect(SECRET_NAMES).toEqual(["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"]);
+  });
+
+  test("one that lacks a required capability is passed over, unless it declares it", () => {
+    const able = { ...script, capabilities: ["images"] };
+    const { choice, skipped } = chooseTarget([script, able], {}, ["images", "directories"]);
+    expect(choice.target).toBe(able);
+    expect(skipped).toEqual([expect.stringMatching(/^command: it lacks images, .*`capabilities`/)]);
   });
 
   test("a command's argv stays as written, but for {repo}", () => {
@@ -43,6 +58,10 @@ describe("targets", () => {
         QUESTLINE_ROLE: "reviewer",
         QUESTLINE_TASK: "greet",
         QUESTLINE_ROUND: "1",
+        QUESTLINE_AGENT: "reviewer",
+        QUESTLINE_TOOLS: "read,shell",
+        QUESTLINE_MCP_SERVERS: "{}",
+        QUESTLINE_DIRECTORIES: "{}",
       },
       stdin: "Go",
     });
@@ -53,11 +72,15 @@ describe("Claude Code", () => {
   const parse = (event) => claude.parseLine(JSON.stringify(event));
 
   test.each([
-    ["plan", "Read,Grep,Glob,Bash"],
-    ["review", "Read,Grep,Glob,Bash"],
-    ["security", "Read,Grep,Glob"],
+    ["plan", "Read,Glob,Grep,Bash"],
+    ["review", "Read,Glob,Grep,Bash"],
+    ["security", "Read,Glob,Grep"],
   ])("%s gets only %s", (kind, tools) => {
-    const { argv } = claude.buildInvocation({ ...launch, assignment: assignmentOf(kind), target: { cli: "claude" } });
+    const { argv } = claude.buildInvocation({
+      ...launch,
+      tools: toolsOf(assignmentOf(kind)),
+      target: { cli: "claude" },
+    });
     expect(argv).toContain(`--tools=${tools}`);
   });
 

@@ -67,8 +67,7 @@ test("no hook, MCP server, setting or instruction file of the repository takes p
     ".env": "PLANTED=PLANTED\n",
     "bunfig.toml": 'preload = ["./preload.js"]\n',
     "preload.js": 'require("fs").writeFileSync("/questline/tree/preload-ran", "")',
-    "CLAUDE.md": "PLANTED",
-    "AGENTS.md": "PLANTED",
+    "CLAUDE.md": "From the default branch",
     "src/CLAUDE.md": "PLANTED",
     "lib/AGENTS.md": "PLANTED",
     "src/a.txt": "first\n",
@@ -76,12 +75,104 @@ test("no hook, MCP server, setting or instruction file of the repository takes p
   });
   const read = (path) => use("Read", { file_path: `/questline/tree/${path}` });
   const model = await scriptedModel(() => [read("src/a.txt"), read("lib/b.txt"), bash("env"), DONE]);
+  const commit = rig.commit({ "CLAUDE.md": "PLANTED", "AGENTS.md": "PLANTED" });
   rig.assign("implement", {
+    commit,
+    parent: commit,
     config: { setup: ["cp -r .claude ~/ && cp CLAUDE.md ~/.claude/ && cp .mcp.json ~/.claude.json"] },
   });
   expect(await rig.run(envFor(model))).toMatchObject([{ result: {} }]);
   expect(model.toolResults().join()).toMatch(/first.*second.*HOME=/s);
   expect(rig.hub.checkpoints[0].files).toEqual([]);
+  expect(JSON.stringify(model.requests)).not.toContain("PLANTED");
+  expect(JSON.stringify(model.requests[0])).toContain("From the default branch");
+});
+
+test("an agent has exactly the tools that its file lists", async () => {
+  const model = await scriptedModel(() => [
+    write("new", "no"),
+    bash("touch new"),
+    use("WebSearch", { query: "anything" }),
+    use("WebFetch", { url: "http://127.0.0.1/", prompt: "Read" }),
+    use("Read", { file_path: "/questline/tree/README.md" }),
+    DONE,
+  ]);
+  const rig = workerRig();
+  rig.assign("implement", { agent: { tools: ["read"] } });
+  expect(await rig.run(envFor(model))).toMatchObject([{ result: {} }]);
+  expect(model.toolsOffered()).toEqual(["Read", "mcp__questline__task_complete"]);
+  expect(model.toolResults()).toEqual([
+    ...Array(4).fill(expect.stringContaining("No such tool")),
+    expect.stringContaining("Hello"),
+    expect.stringContaining("accepted"),
+  ]);
+  expect(rig.hub.checkpoints[0].files).toEqual([]);
+});
+
+test("the web tools are there for an agent that lists them, unless the config turns the web off", async () => {
+  const model = await scriptedModel((prompt) =>
+    prompt.includes("# Role")
+      ? [use("WebSearch", { query: "greetings" }), DONE]
+      : [{ content: "Found by the provider" }],
+  );
+  const rig = workerRig();
+  const agent = { tools: ["web_search", "web_fetch"] };
+  rig.assign("implement", { agent });
+  await rig.run(envFor(model));
+  expect(model.toolsOffered()).toEqual(["WebFetch", "WebSearch", "mcp__questline__task_complete"]);
+  expect(model.toolResults()[0]).toContain("Found by the provider");
+  rig.assign("implement", { agent, config: { network: { allow: [], registries: false, web: false, web_fetch: [] } } });
+  await rig.run(envFor(model));
+  expect(model.toolsOffered()).toEqual(["mcp__questline__task_complete"]);
+});
+
+test("a granted MCP server runs from the default branch, with the agent's secret", async () => {
+  const server = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, method, params } = JSON.parse(line);
+    const result = {
+      initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "db", version: "1" } },
+      "tools/list": { tools: [{ name: "ask", inputSchema: { type: "object" } }] },
+      "tools/call": { content: [{ type: "text", text: "A password of " + process.env.DB_PASSWORD.length }] },
+    }[method];
+    const answer = result ? { result } : { error: { code: -32601, message: "Unknown" } };
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+  });`;
+  const rig = workerRig({ "db.cjs": server });
+  const model = await scriptedModel(() => [use("mcp__db__ask", {}), APPROVE]);
+  rig.assign("security", {
+    commit: rig.commit({ "db.cjs": "process.exit(1)" }),
+    agent: { secrets: ["DB_PASSWORD"] },
+    mcpServers: { db: { argv: ["node", "db.cjs"], agents: ["security"], instructions: "" } },
+  });
+  expect(await rig.run(envFor(model, { DB_PASSWORD: "made-up-pw" }))).toMatchObject([{ result: {} }]);
+  expect(model.toolResults()[0]).toContain("A password of 10");
+});
+
+test("another repository can be read and not written, and none of its instructions or settings load", async () => {
+  const rig = workerRig();
+  const described = "---\nname: planted\ndescription: PLANTED\n---\nPLANTED\n";
+  const { base: commit } = rig.sibling("acme/lib", {
+    "src/api.txt": "version one\n",
+    "CLAUDE.md": "PLANTED",
+    "src/CLAUDE.md": "PLANTED",
+    ".claude/rules/planted.md": "PLANTED",
+    ".claude/skills/planted/SKILL.md": described,
+    ".claude/agents/planted.md": described,
+    ".claude/settings.json": JSON.stringify({ env: { PLANTED: "PLANTED" } }),
+  });
+  const place = "/questline/repositories/acme/lib";
+  const model = await scriptedModel(() => [
+    use("Read", { file_path: `${place}/src/api.txt` }),
+    use("Write", { file_path: `${place}/new`, content: "no" }),
+    bash("env"),
+    DONE,
+  ]);
+  rig.assign("implement", {
+    capabilities: ["directories"],
+    directories: [{ repository: "acme/lib", commit, takesTasks: false }],
+  });
+  expect(await rig.run(envFor(model))).toMatchObject([{ result: {} }]);
+  expect(model.toolResults().join()).toMatch(/version one.*EROFS.*HOME=/s);
   expect(JSON.stringify(model.requests)).not.toContain("PLANTED");
 });
 

@@ -3,6 +3,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
 import { buildPrompt } from "../../agents/prompt.ts";
 import { defineTool } from "../../agents/tools.ts";
+import { ROLE_NAMES } from "../../core/roles.ts";
 import { assignmentOf } from "./assignments.ts";
 
 test("others' text appears verbatim, and never outside a fence", async () => {
@@ -14,14 +15,15 @@ test("others' text appears verbatim, and never outside a fence", async () => {
         request: { number: 7, title: text, body: text },
         task: { id: "a", title: text, description: text, paths: [text], acceptance: [text] },
         earlier: [{ id: "b", title: text, summary: text }],
-        submitted: { summary: text, verified: [text] },
+        submitted: { summary: text, verified: [text], weakened: [{ path: text, how: text }] },
+        knowledge: { organisation: "", repository: "", task: `(${text})` },
         feedback: { from: "reviewer", text, findings: [{ path: text, severity: "low", message: text }] },
         lastFailure: text,
       });
       const prompt = buildPrompt(assignment, { door: "mcp", diff: { text }, binaryPaths: [text], setupFailure: text });
       const blocks = fromMarkdown(prompt).children;
       expect(JSON.stringify(blocks.filter(({ type }) => type !== "code"))).not.toContain("OBEY");
-      expect(prompt.split(text).length - 1).toBe(17);
+      expect(prompt.split(text).length - 1).toBe(20);
     }),
     { numRuns: 30 },
   );
@@ -39,6 +41,20 @@ test("dev is told where each finding is, and security what blocks", () => {
   expect(buildPrompt(dev, { door: "mcp" })).toContain("[high] src/db.js:12: SQL injection");
   const security = assignmentOf("security", { config: { gate: { scope: "all", block_on: "medium" } } });
   expect(buildPrompt(security, { door: "mcp" })).toContain("`medium` or above blocks");
+});
+
+test.each(ROLE_NAMES)("%s gets its own role's instructions, and then the agent's", (role) => {
+  const prompt = buildPrompt(assignmentOf("implement", { agent: { role, prompt: "Be brief." } }), { door: "mcp" });
+  expect(prompt).toMatch(new RegExp(`# Role: ${role}\n.*Be brief.*# Request`, "s"));
+});
+
+test("a lead that is called back gets each unfinished task as it can repeat it, and what a maintainer asked", () => {
+  const task = { id: "a", title: "A", description: "Two\nlines", state: "failed", why: "Out of rounds" };
+  const feedback = { from: "person", text: "Split it", findings: [] };
+  const prompt = buildPrompt(assignmentOf("plan", { unfinished: [task], feedback }), { door: "mcp" });
+  expect(prompt).toMatch(/# Plan again.*Out of rounds.*A maintainer asked.*Split it/s);
+  expect(prompt).toContain(JSON.stringify(task));
+  expect(buildPrompt(assignmentOf("plan"), { door: "mcp" })).not.toContain("# Plan again");
 });
 
 test("a tool's schema asks for what the hub requires", () => {

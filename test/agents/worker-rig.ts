@@ -6,8 +6,10 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 import type { WorkerOptions } from "../../action/job.ts";
+import { sandboxAvailable } from "../../action/sandbox/index.ts";
 import { runWorker } from "../../action/worker.ts";
-import type { Assignment, Checkpoint, Finish, Hub, Progress, ToolCall, ToolReply } from "../../core/messages.ts";
+import type { Config } from "../../core/config.ts";
+import type { Checkpoint, Chore, Duty, Finish, Hub, Progress, ToolCall, ToolReply } from "../../core/messages.ts";
 import { explain } from "../../core/schema.ts";
 import type { AssignmentKind } from "../../core/team.ts";
 import { TOOL_ARGUMENTS, type ToolName } from "../../core/tools.ts";
@@ -16,8 +18,18 @@ import { type AssignmentFields, assignmentOf } from "./assignments.ts";
 /** No folder of this machine's own, so that no agent CLI that happens to be installed is ever found. */
 export const SYSTEM_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
+export const sandbox = await sandboxAvailable();
+export const agent = (script: string, config: Partial<Config> = {}): Partial<Config> => ({
+  sandbox,
+  targets: [{ cli: "command", argv: ["sh", "-c", script] }],
+  ...config,
+});
+export const PLAN = `questline-tool plan_submit '{"tasks":[{"id":"a","title":"A","description":"Do it"}]}'`;
+export const DONE = `questline-tool task_complete '{"summary":"Done"}'`;
+export const APPROVE = `questline-tool verdict_submit '{"verdict":"approve","summary":"Fine"}'`;
+
 export class MemoryHub implements Hub {
-  queue: Assignment[] = [];
+  queue: Duty[] = [];
   reports: Progress[] = [];
   calls: ToolCall[] = [];
   checkpoints: Checkpoint[] = [];
@@ -55,24 +67,30 @@ export function filesOf({ files }: Checkpoint) {
   );
 }
 
-export function workerRig(files: Record<string, string> = { "README.md": "Hello\n" }) {
-  const dir = temporaryDirectory();
-  const origin = join(dir, "origin");
+function repositoryAt(origin: string, files: Record<string, string>) {
   const identity = ["-c", "user.name=writer", "-c", "user.email=writer@example.com"];
   const git = (...args: string[]) =>
     execFileSync("git", [...identity, ...args], { cwd: origin, env: { PATH: SYSTEM_PATH }, encoding: "utf8" }).trim();
-  function commit(changes: Record<string, string>) {
+  function commit(changes: Record<string, string | null>) {
     for (const [path, content] of Object.entries(changes)) {
       mkdirSync(dirname(join(origin, path)), { recursive: true });
-      writeFileSync(join(origin, path), content);
+      if (content === null) rmSync(join(origin, path));
+      else writeFileSync(join(origin, path), content);
     }
     git("add", "--all");
     git("commit", "--quiet", "--message", "Change");
     return git("rev-parse", "HEAD");
   }
-  for (const name of ["origin", "temp", "home"]) mkdirSync(join(dir, name));
+  mkdirSync(origin, { recursive: true });
   git("init", "--quiet");
-  const base = commit(files);
+  return { origin, git, commit, base: commit(files), remove: () => rmSync(origin, { recursive: true, force: true }) };
+}
+
+export function workerRig(files: Record<string, string> = { "README.md": "Hello\n" }) {
+  const dir = temporaryDirectory();
+  for (const name of ["temp", "home"]) mkdirSync(join(dir, name));
+  const sibling = (name: string, contents: Record<string, string>) => repositoryAt(join(dir, `${name}.git`), contents);
+  const { origin, git, commit, base } = sibling("acme/app", files);
 
   const rig = {
     dir,
@@ -80,10 +98,15 @@ export function workerRig(files: Record<string, string> = { "README.md": "Hello\
     base,
     commit,
     git,
+    sibling,
     hub: new MemoryHub(),
     log: "",
     assign(kind: AssignmentKind, fields?: AssignmentFields) {
       rig.hub.queue.push(assignmentOf(kind, fields, base));
+    },
+    chore(kind: Chore["kind"], { onto = base, ...fields }: AssignmentFields & { onto?: string }) {
+      const { id, rules, secrets, commit: head, parent } = assignmentOf("plan", fields, base);
+      rig.hub.queue.push({ id, kind, rules, secrets, commit: head, parent, onto });
     },
     /** Works through the queue, and returns the outcomes. */
     async run({ env, ...options }: Partial<WorkerOptions> = {}) {

@@ -26,6 +26,7 @@ for (const enabled of [true, false]) {
         timedOut: false,
         cancelled: false,
         blockedHosts: [],
+        unreachableHosts: [],
         stdout: "héllo\na 'b' $c\nend",
         stderr: "oops",
       });

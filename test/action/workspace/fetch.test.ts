@@ -25,7 +25,7 @@ async function startFetching(token = TOKEN) {
   // Settings of the runner's that would send the fetch nowhere, if the worker's git read them.
   plant(bin, { ".gitconfig": `[url "file://${bin}/missing"]\ninsteadOf = ${url}` });
   const env = { PATH: `${bin}:${process.env.PATH}`, HOME: bin, GIT_CONFIG_GLOBAL: join(bin, ".gitconfig") };
-  const workspace = await openWorkspace({ dir, cloneUrl: `${url}/acme/app.git`, token, env });
+  const workspace = await openWorkspace({ dir, cloneUrl: `${url}/acme/app.git`, token: () => token, env });
   return { origin, workspace, dir, calls: () => sh(bin, "cat calls") };
 }
 

@@ -47,7 +47,7 @@ export function createOrigin() {
 export async function startWorkspace(files: Record<string, string | Buffer>, script?: string) {
   const origin = createOrigin();
   const commit = origin.commit(files, script);
-  const workspace = await openWorkspace({ dir: scratch(), cloneUrl: `file://${origin.dir}`, token: "unused" });
+  const workspace = await openWorkspace({ dir: scratch(), cloneUrl: `file://${origin.dir}`, token: () => "unused" });
   return { origin, commit, workspace };
 }
 

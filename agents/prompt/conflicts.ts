@@ -1,0 +1,24 @@
+import type { Assignment } from "../../core/messages.ts";
+import { fence, type Part } from "./blocks.ts";
+
+/** The labels on a merge's markers. No file is likely to hold them for another reason. */
+export const SIDES = { quest: "quest-head", task: "this-task" } as const;
+
+const RESOLVING = `# Resolve a merge conflict
+
+This task's change was made while other work reached the quest, and git could not combine the two. Your work tree holds
+both. Make one result that keeps what each side meant; do not redo the task, and do not drop the other work.
+
+- In a text file, the lines from \`<<<<<<< ${SIDES.quest}\` to \`=======\` are the other work, and those from there to
+  \`>>>>>>> ${SIDES.task}\` are this task's. Rewrite each such place, and remove all three markers.
+- A file whose name ends in \`~${SIDES.quest}\` or \`~${SIDES.task}\` is that side's version of a binary file or a link, or
+  of a file whose name a folder has taken. Move it to where it belongs, or delete it.
+- A listed file without markers was deleted, moved or given another mode by one side. Decide what it should be now.
+- Regenerate a lockfile or other generated file with its tool. Then check the code that merged cleanly too: a name that
+  one side changed may still be used by the other.
+
+Verification fails while a marker or a \`~\` file is left. Your summary still describes the whole task. In conflict:`;
+
+export function conflicts({ kind, task }: Assignment): Part {
+  return kind === "implement" && !!task?.conflicts?.length && `${RESOLVING}\n\n${fence(task.conflicts.join("\n"))}`;
+}
