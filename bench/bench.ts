@@ -6,6 +6,7 @@ import { measureIntake } from "./intake.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
 import { type Measured, measureQuest } from "./quest.ts";
 import { sampleRepository, type Shape } from "./sample.ts";
+import { validateTime } from "./validate.ts";
 
 if (!(await sandboxAvailable())) {
   console.error("The benchmark measures the worker with its sandbox on, which needs Linux and bubblewrap.");
@@ -68,4 +69,5 @@ row("API requests for that change", wide.requests, "");
 const intake = await measureIntake();
 row("Webhook intake, against an empty Probot handler", intake.ratio, " times", { least: 0.7 });
 row("API requests for 10,000 irrelevant events", intake.requests, "", { most: 0 });
+row("`questline validate`, 500 agent files", validateTime(500) / bare, " Node starts", { most: 10 });
 row("`questline --help`", nodeTime(CLI, "--help") / bare, " Node starts");

@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../package.json" with { type: "json" };
 import type { LocalOptions } from "./local.ts";
 import { UserError } from "./user-error.ts";
+import type { TeamOptions } from "./validate.ts";
 
 const program = new Command("questline")
   .description("Label an issue, and get one pull request that cannot merge until security approves that commit.")
@@ -45,6 +46,22 @@ Settings, from the environment or .env:
   LOG_LEVEL         debug, info (default), warn or error`,
   )
   .action(async (options: { port?: string; host?: string }) => (await import("./serve.ts")).serve(options));
+
+teamCommand("validate", "check the config and agent files, and exit 1 on an error")
+  .option("--json", "print {agents, problems}")
+  .action(async (dir: string, options: TeamOptions) => (await import("./validate.ts")).validate(dir, options));
+
+teamCommand("config", "show each effective value, and the layer that it came from")
+  .option("--json", "print {settings, policies, knowledge, problems}")
+  .action(async (dir: string, options: TeamOptions) => (await import("./config.ts")).config(dir, options));
+
+function teamCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument("[dir]", "the repository's root", ".")
+    .option("--org <dir>", "a checkout of the owner's .github repository");
+}
 
 function milliseconds(value: string): number {
   if (!/^\d{1,5}$/.test(value.trim()))

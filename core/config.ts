@@ -76,23 +76,28 @@ export type Policy = z.infer<typeof Policy>;
 
 /** The effective values. A file also has `policy`, `knowledge` and `_extends`, which do not simply replace one another. */
 export const Config = z.strictObject({
-  label: Word.pipe(z.string().trim().min(1).max(50)).default("quest"),
-  setup: listOf(Command, 50).default([]),
-  verify: listOf(Command, 50).default([]),
-  /** Jobs at once for one quest, and for all of the repository's together. */
-  max_parallel: whole(1, 100).default(4),
-  max_jobs: whole(1, 500).default(20),
-  priority_label: Word.pipe(z.string().trim().min(1).max(50)).default("priority"),
-  approve_plan: keyword(["auto", "always", "never"]).default("auto"),
-  /** The branch that quests start from and merge into; the default branch when empty. */
-  base: Word.pipe(z.string().trim().max(255)).default(""),
-  /** A quest may span two repositories only when each lists the other. */
-  repositories: listOf(RepositoryName, 10).default([]),
-  max_rounds: whole(1, 10).default(3),
-  timeout_minutes: whole(1, 350).default(60),
+  label: Word.pipe(z.string().trim().min(1).max(50)).default("quest").describe("The label that starts a quest"),
+  setup: listOf(Command, 50).default([]).describe("Commands that install the project"),
+  verify: listOf(Command, 50).default([]).describe("Commands that must pass after each task"),
+  max_parallel: whole(1, 100).default(4).describe("Jobs at once for one quest"),
+  max_jobs: whole(1, 500).default(20).describe("Jobs at once for all of the repository's quests"),
+  priority_label: Word.pipe(z.string().trim().min(1).max(50))
+    .default("priority")
+    .describe("Quests with this label get free jobs first"),
+  approve_plan: keyword(["auto", "always", "never"])
+    .default("auto")
+    .describe("Whether a plan waits for a person; `auto` does for more than 5 tasks"),
+  base: Word.pipe(z.string().trim().max(255))
+    .default("")
+    .describe("The branch that quests start from and merge into; the default branch when empty"),
+  repositories: listOf(RepositoryName, 10)
+    .default([])
+    .describe("A quest may span two repositories only when each lists the other"),
+  max_rounds: whole(1, 10).default(3).describe("Tries at a task before a person is asked"),
+  timeout_minutes: whole(1, 350).default(60).describe("For each agent run and each command"),
   /** In order of preference. The loader fills an empty list with every CLI that needs no more config. */
-  targets: listOf(Target, 20).default([]),
-  sandbox: flag.default(true),
+  targets: listOf(Target, 20).default([]).describe("What runs the agents, in order of preference"),
+  sandbox: flag.default(true).describe("`false` lets agents read the model key and the runner's credentials"),
   network: z
     .strictObject({
       allow: listOf(Host, 200).default([]),
@@ -112,11 +117,16 @@ export const Config = z.strictObject({
     })
     .prefault({}),
   budget: z.strictObject({ agent_runs: AgentRuns.default(300) }).prefault({}),
-  /** Every layer's are added to the built-in ones. */
-  protected_paths: listOf(Glob, 200).default([]),
-  /** The organisation's agents that are on here. `*` is all of them. */
-  enabled_agents: listOf(Name, 1_000).default([]),
-  mcp_servers: z.record(z.string().regex(/^[a-z][a-z0-9_-]{0,39}$/), McpServer).default({}),
+  protected_paths: listOf(Glob, 200)
+    .default([])
+    .describe("Changes here wait for a maintainer. Every layer's are added to the built-in ones"),
+  enabled_agents: listOf(Name, 1_000)
+    .default([])
+    .describe("The organisation's agents that are on here; `*` is all of them"),
+  mcp_servers: z
+    .record(z.string().regex(/^[a-z][a-z0-9_-]{0,39}$/), McpServer)
+    .default({})
+    .describe("MCP servers by name, and the agents that get each"),
 });
 export type Config = z.infer<typeof Config>;
 

@@ -1,26 +1,39 @@
-// Builds dist/: the Action, the `questline` command and the demo's sample repository.
+// Builds dist/: the Action, the `questline` command, the library and the demo's sample repository.
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { build, type BuildOptions } from "esbuild";
+import { execa } from "execa";
 import packageJson from "../package.json" with { type: "json" };
 import { buildAction } from "./build-action.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
+const forNode = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node22",
+} satisfies BuildOptions;
+const dependencies = Object.keys(packageJson.dependencies);
 
 await rm(dist, { recursive: true, force: true });
 await Promise.all([
   buildAction(join(dist, "action")),
   cp(join(root, "cli/demo/sample"), join(dist, "sample"), { recursive: true }),
+  execa("tsc", ["-p", "tsconfig.types.json"], { cwd: root, preferLocal: true }),
   build({
+    ...forNode,
+    entryPoints: [join(root, "agents/loader/index.ts")],
+    outdir: join(dist, "library"),
+    external: dependencies,
+  }),
+  build({
+    ...forNode,
     entryPoints: [join(root, "cli/questline.ts")],
     outdir: join(dist, "cli"),
-    bundle: true,
     splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node22",
-    // What is left is GitHub's workflow parser, which loads only when bundled.
-    external: Object.keys(packageJson.dependencies),
+    // GitHub's workflow parser loads only when bundled, and these load several times faster.
+    external: dependencies.filter((name) => !["zod", "yaml", "picomatch"].includes(name)),
+    banner: { js: 'const require = process.getBuiltinModule?.("module").createRequire(import.meta.url);' },
   }),
 ]);

@@ -3,7 +3,10 @@ import { targetProblems } from "../../agents/adapters/index.ts";
 import { readConfig } from "../../core/config-file.ts";
 import { DEFAULT_CONFIG } from "../../core/config.ts";
 
-const read = (text: string) => readConfig(".github/questline.yml", text, targetProblems);
+function read(text: string) {
+  const { value: config, problems } = readConfig(".github/questline.yml", text, targetProblems);
+  return { config, problems };
+}
 const CLEAN = `label: quest
 setup: [npm ci]
 verify: [npm test]
@@ -23,7 +26,7 @@ test("a config with every kind of key is read", () => {
 });
 
 test.each(["", "# nothing yet\n", "---\n", "setup:\nverify:\ngate:\n  scope:\n"])("%j means the defaults", (text) => {
-  expect(read(text)).toEqual({ config: DEFAULT_CONFIG, problems: [] });
+  expect(read(text)).toEqual({ config: { ...DEFAULT_CONFIG, knowledge: "" }, problems: [] });
 });
 
 test.each([
@@ -33,6 +36,8 @@ test.each([
   ["capitals", CLEAN.replace("label", "Label").replace("cli: claude", "CLI: Claude")],
   ["a dash for an underscore", CLEAN.replace("max_parallel", "max-parallel")],
   ["one command for a list", CLEAN.replace("[npm test]", "npm test")],
+  ["a bare CLI name", CLEAN.replace("cli: claude", "claude")],
+  ["a closing `---`", `${CLEAN}---\n`],
   ["a quoted number", CLEAN.replace(": 4", ': "4"')],
 ])("a config saved with %s reads like a clean one", (_, text) => {
   expect(read(text)).toEqual(read(CLEAN));
@@ -55,11 +60,15 @@ describe("a broken config gets its line and cause", () => {
     ["targets:\n  - cli: cladue\n", 2, "no supported CLI"],
     ["verify: [*.test.js]\n", 1, "quote text that starts with *"],
     ["l\0a\0b\0", 1, "Save it as UTF-8"],
-    [`# ${"x".repeat(70_000)}`, 1, "larger than 64 KiB"],
+    ["label: quest\ngate.scope: quests\n", 2, "Nest it"],
+    ["label: quest\n\nverify: *checks\n", 3, "no anchor"],
+    ["targets:\n  - cli: command\n    argv: [node, {repo}/x]\n", 3, "Put it in quotes"],
+    ["targets:\n  - cli: command\n    argv:\n      - {repo}/x\n", 4, "Put it in quotes"],
   ])("%$", (text, line, cause) => {
     expect(read(text).problems[0]).toEqual({
       file: ".github/questline.yml",
       line,
+      severity: "error",
       message: expect.stringContaining(cause),
     });
   });
@@ -70,8 +79,13 @@ describe("a broken config gets its line and cause", () => {
     expect(read(`verify: ${"[".repeat(20_000)}${"]".repeat(20_000)}`).problems).toHaveLength(1);
   });
 
-  test("it still names its label, and loosens nothing", () => {
-    const { config } = read("label: agent\nsandbox: false\ngate: {scope: quests}\noops: 1\n");
-    expect(config).toEqual({ ...DEFAULT_CONFIG, label: "agent" });
+  test("so is a bomb of merge keys", () => {
+    const levels = Array.from({ length: 45 }, (_, n) => `k${n + 1}: &k${n + 1} {<<: [*k${n}, *k${n}]}`);
+    expect(read(["k0: &k0 {a: b}", ...levels].join("\n")).problems[0]?.message).toContain("too much text");
   });
+});
+
+test("a branch's number and a server's name stay as they were typed", () => {
+  const { config } = read("base: 1.10\nmcp_servers:\n  my-docs: {argv: [x], agents: dev}\n");
+  expect(config).toMatchObject({ base: "1.10", mcp_servers: { "my-docs": { agents: ["dev"] } } });
 });
