@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { Finish } from "../../core/messages.ts";
 import { agent, APPROVE, DONE, filesOf, sandbox, workerRig } from "../agents/worker-rig.ts";
@@ -77,7 +78,7 @@ test("a warm job keeps nothing of a finished duty but git objects", async () => 
   await expect
     .poll(() =>
       kept()
-        .map((path) => path.split("/").at(-1))
+        .map((path) => basename(String(path)))
         .toSorted(),
     )
     .toEqual(["SKILL.md", "agent.sh", "change.diff", "questline-tool"]);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agent, APPROVE, DONE, filesOf, PLAN, sandbox, workerRig } from "../agents/worker-rig.ts";
@@ -96,6 +97,15 @@ describe("an agent", () => {
       "200,200,200,200,400",
     ]);
     expect(seen.slice(-4)).toEqual(bodies);
+  });
+
+  test("can be the manual's Python example", async () => {
+    const manual = readFileSync(new URL("../../docs/agents.md", import.meta.url), "utf8");
+    const rig = workerRig({ "agent.py": /```python\n(.*?)```/s.exec(manual)[1] });
+    const config = { sandbox, targets: [{ cli: "command", argv: ["python3", "{repo}/agent.py"] }] };
+    for (const kind of ["plan", "implement", "review"]) rig.assign(kind, { config });
+    expect(await rig.run()).toMatchObject([{ result: {} }, { result: {} }, { result: { verdict: "approve" } }]);
+    expect(filesOf(rig.hub.checkpoints[0])).toEqual({ "hello.txt": "hello\n" });
   });
 
   test("that is not executable is named as the config names it", async () => {
