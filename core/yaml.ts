@@ -39,7 +39,11 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function parseYaml(text: string): ParsedYaml | YamlMistake {
+export function parseYaml(typed: string): ParsedYaml | YamlMistake {
+  // Text pasted from a web page has no-break spaces where YAML needs plain ones.
+  const text = typed
+    .replace(/\r\n?/g, "\n")
+    .replace(/\u00A0(?<=(?:^ {0,64}-?|\w:)\u00A0)[ \u00A0]*/gm, (spaces) => " ".repeat(spaces.length));
   if (text.includes("\0")) return { line: 1, message: "The file is not UTF-8 text. Save it as UTF-8." };
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
@@ -111,6 +115,7 @@ function weigh(node: unknown, seen: { anchors: Map<string, number>; aliases: num
 function syntaxAdvice(code: string, message: string, line: string): string {
   if (code === "TAB_AS_INDENT") return "YAML does not allow tabs as indentation. Use spaces.";
   if (/(^|[\s[,=])\{repo\}/.test(line.replace(/"[^"]*"|'[^']*'/g, ""))) return QUOTE_REPO;
+  if (line.startsWith("```")) return "This is a Markdown fence. Keep only the YAML inside it.";
   if (code === "BAD_ALIAS") return "YAML takes `*` for an alias. Quote text that starts with *.";
   const quote = code === "BLOCK_AS_IMPLICIT_KEY" ? " Text that holds `: ` must be in quotes." : "";
   return `This is not valid YAML: ${message}. Check the indentation, brackets and quotes here.${quote}`;

@@ -1,7 +1,7 @@
 // Builds dist/: the Action, the `questline` command, the library and the demo's sample repository.
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build, type BuildOptions } from "esbuild";
+import { build, type BuildOptions, type Plugin } from "esbuild";
 import { execa } from "execa";
 import packageJson from "../package.json" with { type: "json" };
 import { buildAction } from "./build-action.ts";
@@ -15,6 +15,15 @@ const forNode = {
   target: "node22",
 } satisfies BuildOptions;
 const dependencies = Object.keys(packageJson.dependencies);
+
+/** Zod's other languages are a third of what `questline validate` would load. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
 
 await rm(dist, { recursive: true, force: true });
 await Promise.all([
@@ -32,6 +41,8 @@ await Promise.all([
     entryPoints: [join(root, "cli/questline.ts")],
     outdir: join(dist, "cli"),
     splitting: true,
+    minifyWhitespace: true,
+    plugins: [englishOnly],
     // GitHub's workflow parser loads only when bundled, and these load several times faster.
     external: dependencies.filter((name) => !["zod", "yaml", "picomatch"].includes(name)),
     banner: { js: 'const require = process.getBuiltinModule?.("module").createRequire(import.meta.url);' },

@@ -78,6 +78,8 @@ export async function readAll({ source }: Place, entries: Entry[]): Promise<(ent
   };
 }
 
+const UTF8 = new TextDecoder();
+
 export function textOf(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes);
+  return UTF8.decode(bytes);
 }

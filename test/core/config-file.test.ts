@@ -31,6 +31,8 @@ test.each(["", "# nothing yet\n", "---\n", "setup:\nverify:\ngate:\n  scope:\n"]
 
 test.each([
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["CR", CLEAN.replaceAll("\n", "\r")],
+  ["no-break spaces", CLEAN.replaceAll(": ", ":\u00A0").replaceAll("  ", "\u00A0\u00A0")],
   ["a BOM", `\uFEFF${CLEAN}`],
   ["trailing spaces", CLEAN.replaceAll("\n", "  \n")],
   ["capitals", CLEAN.replace("label", "Label").replace("cli: claude", "CLI: Claude")],
@@ -54,6 +56,7 @@ describe("a broken config gets its line and cause", () => {
     ["verify: [a]\nVerify: [b]\n", 2, "appears twice"],
     ["verify:\n  - echo a\n  - echo: b\n", 3, "put it in quotes"],
     ["verify: [npm test\nsetup: []\n", 2, "not valid YAML"],
+    ["```yaml\nlabel: quest\n```\n", 1, "Markdown fence"],
     ["label:quest\n", 1, "a space after each colon"],
     ["network:\n  allow: [https://example.com]\n", 2, "not a URL"],
     ["targets:\n  - cli: claude\n  - cli: command\n", 3, "argv"],
