@@ -2,9 +2,7 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
-import PQueue from "p-queue";
 import { type Options, Probot, ProbotOctokit } from "probot";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
@@ -73,19 +71,13 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     else void answer(request, response);
   });
 
-  const sweeps = new PQueue({ concurrency: 1 });
   const sweep = (): Promise<void> =>
-    sweeps
-      .add(() => installations.sweep())
-      .catch((error: unknown) => {
-        if (!signal.aborted)
-          probot.log.error(
-            `Could not list the App's installations: ${String(error)}. Check APP_ID, PRIVATE_KEY and the network.`,
-          );
-      });
-  void sweep().then(async () => {
-    while (await sleep(timing.sweep, true, { signal }).catch(() => false)) await sweep();
-  });
+    installations.sweep().catch((error: unknown) => {
+      const advice = "Check APP_ID, PRIVATE_KEY and the network.";
+      if (!signal.aborted) probot.log.error(`Could not list the App's installations: ${String(error)}. ${advice}`);
+    });
+  const sweeper = setInterval(() => void sweep(), timing.sweep);
+  void sweep();
 
   return {
     url,
@@ -96,6 +88,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     close: async () => {
       if (signal.aborted) return;
       stopping.abort();
+      clearInterval(sweeper);
       server.close().closeAllConnections();
       await once(server, "close");
     },

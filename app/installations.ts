@@ -1,9 +1,12 @@
 // The repositories that the App is installed on.
+import PQueue from "p-queue";
 import { Refusal } from "../core/messages.ts";
+import { fold } from "../core/text.ts";
 import { loggable, unless } from "./github/errors.ts";
 import { webUrl } from "./github/hosts.ts";
 import { type App, Installation } from "./github/installation.ts";
-import type { Services } from "./repository.ts";
+import { fullNameOf } from "./github/remote.ts";
+import type { Repository, Services } from "./repository.ts";
 import { Watch } from "./watch.ts";
 
 export interface Place {
@@ -18,6 +21,7 @@ export class Installations {
   readonly #services: Services;
   readonly #installations = new Map<number, Installation>();
   readonly #watches = new Map<number, Watch>();
+  readonly #sweeps = new Map<number, PQueue>();
 
   constructor(app: App, services: Services) {
     this.#app = app;
@@ -34,7 +38,10 @@ export class Installations {
     const address = { at: { owner, repo }, url: `${webUrl(this.#app.apiUrl)}/${repository}` };
     const installation = this.#installation(installationId);
     const reach = { installation, octokit: installation.octokit, ...address };
-    const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services);
+    const sibling = (name: string): Repository | undefined =>
+      this.#watchesOf(installationId).find((other) => fold(fullNameOf(other.repository.remote)) === fold(name))
+        ?.repository;
+    const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services, sibling);
     this.#watches.set(id, watch);
     if (defaultBranch) {
       watch.defaultBranch = defaultBranch;
@@ -60,7 +67,15 @@ export class Installations {
     return { installation: found.data.id, repositoryId, repository };
   }
 
-  /** One installation's or repository's trouble does not hold up the others. */
+  /** Tells the repositories whose rules draw on this one that its default branch has moved. */
+  moved({ repository: { remote } }: Watch): void {
+    const name = fold(fullNameOf(remote));
+    for (const other of this.#watchesOf(remote.installation.id)) {
+      if (other.repository.remote !== remote && other.repository.related.includes(name)) other.relatedChanged();
+    }
+  }
+
+  /** One installation's or repository's trouble does not hold up the others, and its sweeps do not pile up. */
   async sweep(): Promise<void> {
     const { octokit } = this.#app;
     const listed = await octokit.paginate(octokit.rest.apps.listInstallations, { per_page: 100 });
@@ -71,8 +86,13 @@ export class Installations {
     await Promise.all(
       active.map(async ({ id, created_at }) => {
         this.#installation(id).installedAt = Math.floor(Date.parse(created_at) / 1000) * 1000;
-        await this.#guarded(this.#list(id));
-        for (const watch of this.#watchesOf(id)) await this.#guarded(watch.sweep());
+        const sweeps = this.#sweeps.get(id) ?? new PQueue({ concurrency: 1 });
+        this.#sweeps.set(id, sweeps);
+        if (sweeps.size > 0) return;
+        await sweeps.add(async () => {
+          await this.#guarded(this.#list(id));
+          for (const watch of this.#watchesOf(id)) await this.#guarded(watch.sweep(() => this.moved(watch)));
+        });
       }),
     );
   }
@@ -98,8 +118,9 @@ export class Installations {
   }
 
   #keepOnly(installation: number, repositories: Set<number>): void {
-    for (const { repository } of this.#watchesOf(installation)) {
-      if (!repositories.has(repository.remote.id)) this.#watches.delete(repository.remote.id);
+    for (const watch of this.#watchesOf(installation)) {
+      const { id } = watch.repository.remote;
+      if (!repositories.has(id) && this.#watches.delete(id)) watch.drop();
     }
   }
 

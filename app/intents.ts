@@ -1,10 +1,12 @@
 // Acts on a ledger's intents so that each is done once, across crashes and beside a second hub.
-import type { Intent, Ledger } from "../core/ledger.ts";
+import { type Act, type Intent, isQuest, type Ledger } from "../core/ledger.ts";
 import { type Receipt, settle } from "../core/receipts.ts";
+import { issueChanges } from "../core/task-issues.ts";
+import { liveJobs } from "../core/transitions.ts";
 import { isRefusal, loggable } from "./github/errors.ts";
 import type { Reading } from "./read/facts.ts";
 import type { Repository } from "./repository.ts";
-import type { Scene } from "./wording/status.ts";
+import { type Scene, sceneOf } from "./scene.ts";
 import { isRepeatable, perform, type Stage } from "./write/acts.ts";
 import type { Views } from "./write/views.ts";
 
@@ -16,15 +18,32 @@ export interface Acted {
   wait: number | undefined;
 }
 
+interface Passes {
+  /** Runs a step while no pass is under way. */
+  between(step: () => void): Promise<void>;
+  recheck(afterMs: number): void;
+}
+
+/** An ended run's refs and issues go before the next run makes its own, and workers wait for their commits' refs. */
+const FIRST: Act["kind"][] = ["clean", "cancel", "retire", "keep"];
+
 export class Intents {
   readonly #repository: Repository;
   readonly #views: Views;
+  readonly #passes: Passes;
   /** The intents that this hub wrote, and whether it has tried each. */
   readonly #tried = new Map<string, boolean>();
+  #isSyncing = false;
+  #syncSetbacks = 0;
 
-  constructor(repository: Repository, views: Views) {
+  constructor(repository: Repository, views: Views, passes: Passes) {
     this.#repository = repository;
     this.#views = views;
+    this.#passes = passes;
+  }
+
+  get isBusy(): boolean {
+    return this.#isSyncing;
   }
 
   /** Before the save, because one whose reply is lost has still made them this hub's. */
@@ -38,27 +57,32 @@ export class Intents {
     for (const [id, tried] of this.#tried) if (!tried) this.#tried.delete(id);
   }
 
-  async act({ ledger, facts, rules }: Reading, sceneOf: (ledger: Ledger) => Scene | undefined): Promise<Acted> {
+  /** Calls `kept` as soon as every commit in the ledger is on its ref. */
+  async act(reading: Reading, kept: () => void): Promise<Acted> {
+    const { ledger } = reading;
+    const needsRefs = ledger?.intents.some(({ act }) => act.kind === "keep");
+    if (!needsRefs) kept();
     if (!ledger) return { ledger, needsDecision: false, wait: undefined };
-    const { remote, ledgers, services } = this.#repository;
-    const context = this.#repository.context(rules);
-    const scene = sceneOf(ledger);
+    const repository = this.#repository;
+    const context = repository.context(ledger.number, reading);
+    const sceneFor = (now: Ledger): Scene | undefined => sceneOf(repository, { ...reading, ledger: now });
+    const scene = sceneFor(ledger);
     if (scene) this.#views.show(scene);
     const checkLinks: Stage["checkLinks"] = async () => (scene ? await this.#views.links(scene) : []);
-    const stage: Stage = { remote, ledger, context, scene, checkLinks, defaultBranch: facts.trunk.branch };
+    const stage: Stage = { repository, reading, ledger, context, scene, checkLinks };
 
     const waitFor = (intent: Intent): number =>
       this.#tried.has(intent.id) || isRepeatable(intent)
         ? 0
-        : Math.min(intent.at - context.now, 0) + services.timing.grace;
-    const { due = [], early = [] } = Object.groupBy(ledger.intents, (intent) =>
-      waitFor(intent) > 0 ? "early" : "due",
-    );
-    const acted: Acted = {
-      ledger,
-      needsDecision: false,
-      wait: early.length > 0 ? Math.min(...early.map(waitFor)) : undefined,
-    };
+        : Math.min(intent.at - context.now, 0) + repository.services.timing.grace;
+    const groups = Object.groupBy(ledger.intents, (intent) => {
+      if (waitFor(intent) > 0) return "early";
+      if (intent.act.kind === "issues") return "slow";
+      return FIRST.includes(intent.act.kind) ? "first" : "rest";
+    });
+    const { early = [], first = [], rest = [], slow = [] } = groups;
+    const wait = early.length > 0 ? Math.min(...early.map(waitFor)) : undefined;
+    const acted: Acted = { ledger, needsDecision: false, wait };
 
     let settled = ledger;
     const failures: unknown[] = [];
@@ -66,22 +90,50 @@ export class Intents {
       const isFirstTry = this.#tried.get(intent.id) === false;
       const receipt = await this.#perform(stage, intent);
       if (isFirstTry && receipt.statusComment && scene) this.#views.greeted(receipt.statusComment, scene);
-      settled = settle(settled, intent.id, receipt, context);
-      ledgers.note(settled, true);
-      acted.needsDecision ||= Boolean(receipt.refused ?? receipt.delivered);
+      const before = settled;
+      settled = settle(before, intent.id, receipt, context);
+      // These are not saved yet, but no other hub has them either.
+      this.own(before, settled);
+      repository.ledgers.note(settled, true);
+      acted.needsDecision ||= Boolean(receipt.refused ?? receipt.delivered ?? receipt.work ?? receipt.companion);
     };
-    // An ended run's refs go before the next run makes its own.
-    const { first = [], rest = [] } = Object.groupBy(due, ({ act }) =>
-      act.kind === "clean" || act.kind === "cancel" ? "first" : "rest",
-    );
-    for (const group of [first, rest]) {
-      await Promise.all(group.map((intent) => run(intent).catch((error: unknown) => failures.push(error))));
-    }
+    const runAll = (group: Intent[]): Promise<unknown> =>
+      Promise.all(group.map((intent) => run(intent).catch((error: unknown) => failures.push(error))));
+    await runAll(first);
+    if (failures.length === 0) kept();
+    if (slow[0]) void this.#sync(stage, slow[0]);
+    await runAll(rest);
 
-    const after = sceneOf(settled);
+    const after = sceneFor(settled);
     if (after && !acted.needsDecision) this.#views.show(after);
     if (failures.length > 0) throw failures[0];
     return { ...acted, ledger: settled };
+  }
+
+  /** A hundred sub-issues take a while, and no worker should wait for them. */
+  async #sync(stage: Stage, intent: Intent): Promise<void> {
+    if (this.#isSyncing) return;
+    this.#isSyncing = true;
+    const { ledgers, services } = this.#repository;
+    try {
+      const receipt = await this.#perform(stage, intent);
+      this.#syncSetbacks = 0;
+      await this.#passes.between(() => {
+        const current = ledgers.cached(stage.ledger.number);
+        const ledger = current && settle(current, intent.id, receipt, stage.context);
+        if (ledger) ledgers.note(ledger, true);
+        const isInStep = isQuest(ledger) && issueChanges(ledger).length === 0 && liveJobs(ledger).length > 0;
+        const scene = sceneOf(this.#repository, { ...stage.reading, ledger });
+        if (!isInStep) this.#passes.recheck(0);
+        else if (scene) this.#views.show(scene);
+        this.#isSyncing = false;
+      });
+    } catch (error) {
+      this.#isSyncing = false;
+      if (services.signal.aborted) return;
+      services.log.warn(loggable(error), "Could not bring the tasks' issues in step");
+      this.#passes.recheck(Math.min(services.timing.retry * 2 ** this.#syncSetbacks++, 10 * services.timing.sweep));
+    }
   }
 
   async #perform(stage: Stage, intent: Intent): Promise<Receipt> {
@@ -92,10 +144,8 @@ export class Intents {
       receipt = await perform(stage, intent, mayHaveRun);
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      this.#repository.services.log.warn(
-        { ...loggable(error), act: intent.act.kind },
-        "GitHub refused a write that the quest can do without",
-      );
+      const about = { ...loggable(error), act: intent.act.kind };
+      this.#repository.services.log.warn(about, "GitHub refused a write that the quest can do without");
     }
     this.#tried.delete(intent.id);
     return receipt;

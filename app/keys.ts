@@ -26,8 +26,8 @@ export class Keys {
     this.#ticket = derive("ticket");
   }
 
-  seal(repositoryId: number, head: string, mergeBase: string): string {
-    return createHmac("sha256", this.#seal).update(`${repositoryId}:${head}:${mergeBase}`).digest("hex");
+  seal(repositoryId: number, head: string, mergeBase: string, required: string): string {
+    return createHmac("sha256", this.#seal).update(`${repositoryId}:${head}:${mergeBase}:${required}`).digest("hex");
   }
 
   /** Holds no time, so a repeated claim gets the same ticket. */

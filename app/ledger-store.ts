@@ -1,11 +1,10 @@
 // Ledgers on the orphan branch. Memory is only a cache: every pass checks it against the blob that GitHub has.
-import { createHash } from "node:crypto";
 import PQueue from "p-queue";
 import { Ledger, LEDGER_VERSION } from "../core/ledger.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
 import { explain } from "../core/schema.ts";
-import { reasonOf, statusOf, unless } from "./github/errors.ts";
-import { readBlob, type Remote } from "./github/remote.ts";
+import { breaksRule, reasonOf, statusOf, unless } from "./github/errors.ts";
+import { blobId, readBlob, type Remote } from "./github/remote.ts";
 
 const BRANCH_FILES = {
   "README.md": "Questline keeps the state of each quest on this branch. Do not edit or merge it.\n",
@@ -82,6 +81,11 @@ export class LedgerStore {
     }
   }
 
+  /** Another subject's ledger, from memory if its own passes keep it there. */
+  async latest(number: number): Promise<Ledger | null> {
+    return this.cached(number) ?? (await this.peek(number));
+  }
+
   /** Keeps a change for the next save. */
   note(ledger: Ledger, worthSaving: boolean): void {
     const entry = this.#entries.get(ledger.number);
@@ -146,16 +150,19 @@ export class LedgerStore {
     const entries = files.map(([name, content]) => ({ path: name, mode: "100644", type: "blob", content }) as const);
     const tree = await octokit.rest.git.createTree({ ...at, tree: entries });
     const commit = await octokit.rest.git.createCommit({ ...at, message, tree: tree.data.sha, parents: [] });
-    await octokit.rest.git.createRef({ ...at, ref: `refs/heads/${LEDGER_BRANCH}`, sha: commit.data.sha });
+    try {
+      await octokit.rest.git.createRef({ ...at, ref: `refs/heads/${LEDGER_BRANCH}`, sha: commit.data.sha });
+    } catch (error) {
+      // It was a race only if the branch is there now.
+      const ref = `heads/${LEDGER_BRANCH}`;
+      if (!isConflict(error) || (await unless([404], octokit.rest.git.getRef({ ...at, ref })))) throw error;
+      const [folder] = LEDGER_BRANCH.split("/");
+      throw new LedgerTrouble(undefined, `${reasonOf(error as Error)}. If a branch is named "${folder}", rename it.`);
+    }
     this.hasBranch = true;
   }
 }
 
-/** A ruleset's refusal has the same statuses as a lost race, and trying again would not help it. */
 function isConflict(error: unknown): boolean {
-  return [409, 422].includes(statusOf(error) ?? 0) && !/rule violation|protected/i.test(String(error));
-}
-
-export function blobId(content: Buffer): string {
-  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+  return [409, 422].includes(statusOf(error) ?? 0) && !breaksRule(error);
 }

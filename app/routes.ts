@@ -29,6 +29,7 @@ export function routes({ log, oidc, keys, calls, signal }: Parts): Hono {
   app.get("/", (c) => c.text("Questline's hub is running.\n"));
 
   const small = limit(LIMITS.messageBytes);
+  const large = limit(LIMITS.checkpointBytes);
   // Before the body is read, so that only a worker can make the hub hold a large one.
   const ticketed = createMiddleware<WithTicket>(async (c, next) => {
     c.set("ticket", await keys.check(bearer(c)));
@@ -40,14 +41,14 @@ export function routes({ log, oidc, keys, calls, signal }: Parts): Hono {
   app.post("/worker/tool", ticketed, small, async (c) =>
     c.json(await calls.tool(c.var.ticket, await read(c, ToolCall))),
   );
-  app.post("/worker/finish", ticketed, small, async (c) =>
+  app.post("/worker/finish", ticketed, large, async (c) =>
     c.json({ assignment: await calls.finish(c.var.ticket, await read(c, Finish)) }),
   );
   app.post("/worker/progress", ticketed, small, async (c) => {
     await calls.progress(c.var.ticket, await read(c, Progress));
     return c.json({});
   });
-  app.post("/worker/checkpoint", ticketed, limit(LIMITS.checkpointBytes), async (c) => {
+  app.post("/worker/checkpoint", ticketed, large, async (c) => {
     await calls.checkpoint(c.var.ticket, await read(c, Checkpoint));
     return c.json({});
   });

@@ -1,23 +1,23 @@
 // One issue or pull request. Whatever the cause, a pass is the same: read the facts, decide, save, write the difference.
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
+import { progressOf } from "../core/companions.ts";
 import { decide } from "../core/decide.ts";
-import type { Reply } from "../core/facts.ts";
+import type { Neighbour } from "../core/facts.ts";
 import { isQuest, type Job, type Ledger } from "../core/ledger.ts";
 import { Refusal } from "../core/messages.ts";
 import type { Report } from "../core/reports.ts";
 import { intends, liveJobs } from "../core/transitions.ts";
 import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
-import { LedgerTrouble } from "./ledger-store.ts";
 import { EmptyRepository, type Reading, readFacts } from "./read/facts.ts";
 import type { LabelHint } from "./read/issue.ts";
 import { compare } from "./read/pulls.ts";
 import type { Repository } from "./repository.ts";
-import { replyText, ledgerTroubleText } from "./wording/replies.ts";
-import { type Scene, statusText } from "./wording/status.ts";
-import { findComment, postComment, sendReply } from "./write/comments.ts";
+import { sceneOf } from "./scene.ts";
+import { ownUpTo } from "./trouble.ts";
 import { questIssueOf } from "./write/gate.ts";
+import { sendReply } from "./write/replies.ts";
 import { Views } from "./write/views.ts";
 
 /** Saves lost to another hub, and decisions that follow from receipts, in one pass. */
@@ -30,9 +30,8 @@ export interface Hint {
 }
 
 /** What a worker asks of a pass. */
-interface Errand {
+interface Errand extends PromiseWithResolvers<Reading> {
   report: Report | undefined;
-  decided(reading: Reading, refusal: Refusal | undefined): void;
 }
 
 export class Subject {
@@ -40,6 +39,8 @@ export class Subject {
   readonly views: Views;
   /** The base branch and own commits of its open pull request: a push of one to the other moves the merge base. */
   watching: { base: string; commits: string[] | null } | undefined;
+  /** As of the last pass. */
+  neighbours: Neighbour[] = [];
   readonly #repository: Repository;
   readonly #neighbour: (number: number) => Subject;
   readonly #intents: Intents;
@@ -47,9 +48,14 @@ export class Subject {
   readonly #heard = new Map<string, number>();
   readonly #endedRuns = new Set<string>();
   #label: LabelHint | undefined;
+  /** Counts hints about the tasks' issues, and those that a decision has covered. A new hub has missed any number. */
+  readonly #taskNews = { hinted: 1, covered: 0 };
+  #errands: Errand[] = [];
   #waiting: Promise<void> | undefined;
   #again: NodeJS.Timeout | undefined;
   #setbacks = 0;
+  #isGateSettled = true;
+  #progress = "";
 
   constructor(repository: Repository, number: number, neighbour: (number: number) => Subject) {
     const { remote, services } = repository;
@@ -57,7 +63,10 @@ export class Subject {
     this.views = new Views(remote, services.timing, services.log, services.signal);
     this.#repository = repository;
     this.#neighbour = neighbour;
-    this.#intents = new Intents(repository, this.views);
+    this.#intents = new Intents(repository, this.views, {
+      between: (step) => this.#queue.add(step),
+      recheck: (ms) => this.#later(ms),
+    });
   }
 
   get ledger(): Ledger | null {
@@ -65,110 +74,143 @@ export class Subject {
   }
 
   get isBusy(): boolean {
-    return this.#queue.size + this.#queue.pending > 0 || this.#again !== undefined || this.views.isBusy;
+    const isPassing = this.#queue.size + this.#queue.pending > 0 || this.#again !== undefined;
+    return isPassing || this.views.isBusy || this.#intents.isBusy;
   }
 
   get hasSilentJob(): boolean {
     return this.ledger !== null && liveJobs(this.ledger).some((job) => this.#suspects(job));
   }
 
+  get hasTaskNews(): boolean {
+    return isQuest(this.ledger) && !this.ledger.ended && this.#taskNews.covered < this.#taskNews.hinted;
+  }
+
+  expectTaskNews(): this {
+    this.#taskNews.hinted++;
+    return this;
+  }
+
   heardFrom(attempt: string): void {
     this.#heard.set(attempt, Date.now());
   }
 
-  /** Never rejects: a pass that fails is tried again. Hints that arrive together share one pass. */
+  /** Never rejects: a pass that fails is tried again. Hints and reports that arrive together share one pass. */
   recheck({ label, runEnded }: Hint = {}): Promise<void> {
     if (label && label.updatedAt >= (this.#label?.updatedAt ?? 0)) this.#label = label;
     if (runEnded) this.#endedRuns.add(runEnded);
     this.#waiting ??= Promise.resolve().then(() =>
       this.#queue.add(() => {
         this.#waiting = undefined;
-        return this.#pass().catch(() => undefined);
+        return this.#pass(this.#errands.splice(0));
       }),
     );
     return this.#waiting;
   }
 
   /**
-   * A pass on a worker's behalf. It resolves as soon as the report is saved, so that the worker does not wait for what
-   * follows from it, and unlike `recheck` it rejects when GitHub cannot be reached.
+   * A pass on a worker's behalf. It resolves as soon as the report is saved and its commits are on their refs, so that
+   * the worker does not wait for what follows from it. Unlike `recheck` it rejects when GitHub cannot be reached.
    */
   report(report?: Report): Promise<Reading> {
-    return new Promise((resolve, reject) => {
-      const decided: Errand["decided"] = (reading, refusal) => (refusal ? reject(refusal) : resolve(reading));
-      this.#queue
-        .add(() => this.#pass({ report, decided }))
-        .then(() => reject(new Refusal("stale", "No quest has this attempt.")), reject);
-    });
+    const errand = { report, ...Promise.withResolvers<Reading>() };
+    this.#errands.push(errand);
+    void this.recheck();
+    return errand.promise;
   }
 
-  /** Resolves once the passes that are under way have ended. */
-  async settled(): Promise<void> {
-    await this.#queue.add(() => undefined);
-  }
-
-  async #pass(errand?: Errand): Promise<void> {
-    const { log, signal, timing } = this.#repository.services;
+  async #pass(errands: Errand[]): Promise<void> {
+    const { remote, services } = this.#repository;
+    const { log, signal, timing } = services;
     clearTimeout(this.#again);
     this.#again = undefined;
+    this.#isGateSettled = false;
+    let failure: unknown = new Refusal("stale", "No quest has this attempt.");
     try {
-      const wait = await this.#reconcile(errand);
+      const wait = await this.#reconcile(errands);
       this.#setbacks = 0;
       if (wait !== undefined) this.#later(wait);
     } catch (error) {
-      if (!signal.aborted && !(error instanceof EmptyRepository)) {
-        log.warn(
-          { ...loggable(error), repository: this.#repository.remote.at, number: this.number },
-          "A pass failed, and will be tried again",
-        );
-        this.#later(Math.min(timing.retry * 2 ** this.#setbacks++, 10 * timing.sweep));
-      }
-      if (error instanceof LedgerTrouble) await this.#reportTrouble(error);
-      throw error;
+      failure = error;
+      if (signal.aborted || error instanceof EmptyRepository) return;
+      log.warn(
+        { ...loggable(error), repository: remote.at, number: this.number },
+        "A pass failed, and will be tried again",
+      );
+      this.#later(Math.min(timing.retry * 2 ** this.#setbacks++, 10 * timing.sweep));
+      const trouble = { number: this.number, error, setbacks: this.#setbacks, isGateSettled: this.#isGateSettled };
+      await ownUpTo(this.#repository, trouble);
+    } finally {
+      for (const { reject } of errands) reject(failure);
     }
   }
 
   #later(ms: number): void {
+    clearTimeout(this.#again);
     this.#again = setTimeout(() => void this.recheck(), ms).unref();
   }
 
   /** Resolves to how long to wait before the next pass, if one is owed. */
-  async #reconcile(errand?: Errand): Promise<number | undefined> {
-    const { ledgers, gate, remote } = this.#repository;
+  async #reconcile(errands: Errand[]): Promise<number | undefined> {
+    const { ledgers } = this.#repository;
+    const { hinted } = this.#taskNews;
     let reading = await this.#read();
     if (await this.#handOver(reading)) return undefined;
-    const patience = errand ? 0 : this.#patienceFor(reading);
+    const patience = errands.length > 0 ? 0 : this.#patienceFor(reading);
     if (patience > 0) return patience;
     try {
-      reading = await this.#decide(reading, errand);
+      const wasRunning = reading.ledger !== null && !reading.ledger.ended;
+      const decided = await this.#decide(reading, errands);
+      reading = decided.reading;
+      if (wasRunning) this.#taskNews.covered = hinted;
       let wait: number | undefined;
       for (let turn = 1; ; turn++) {
-        const acted = await this.#intents.act(reading, (ledger) => this.#sceneOf({ ...reading, ledger }));
+        const acted = await this.#intents.act(reading, decided.answer);
         reading = { ...reading, ledger: acted.ledger };
         wait = acted.wait;
         if (!acted.needsDecision) break;
         if (turn === TURNS) return 0;
-        reading = await this.#decide(await this.#read());
+        ({ reading } = await this.#decide(await this.#read(), []));
       }
       // Receipts ride along with the next save. With no job to cause one, they get their own.
       const { ledger } = reading;
-      if (ledger && ledgers.hasUnsaved(this.number) && liveJobs(ledger).length === 0 && !(await ledgers.save(ledger)))
-        return 0;
-      return wait;
+      const isOwed = ledger && ledgers.hasUnsaved(this.number) && liveJobs(ledger).length === 0;
+      return isOwed && !(await ledgers.save(ledger)) ? 0 : wait;
     } finally {
       // Also after a failure: a gate that should no longer be green cannot wait for the ledger.
-      const { facts, ledger, rules, pullNode } = reading;
-      const isOpen = pullNode && facts.pull?.state === "open";
-      this.watching = isOpen
-        ? { base: pullNode.baseRefName, commits: (await compare(remote, pullNode)).commits }
-        : undefined;
-      if (facts.pull && (rules.hasWorkflow || ledger))
-        await gate.update({ pull: facts.pull, ledger }, this.#repository.context(rules));
+      await this.#settleGate(reading);
+      this.#tellHome(reading);
     }
   }
 
+  async #settleGate(reading: Reading): Promise<void> {
+    const { gate, configCheck, remote } = this.#repository;
+    const { facts, ledger, rules, pullNode } = reading;
+    const open =
+      pullNode && facts.pull?.state === "open" ? { ...pullNode, ...(await compare(remote, pullNode)) } : null;
+    this.watching = open ? { base: open.baseRefName, commits: open.commits } : undefined;
+    if (facts.pull && (rules.hasWorkflow || ledger)) {
+      await gate.update({ pull: facts.pull, ledger }, this.#repository.context(this.number, reading));
+    }
+    this.#isGateSettled = true;
+    if (open?.changesTeam) await configCheck.update(open.headRefOid, rules);
+  }
+
+  /** A companion's progress is news for the quest that it is part of. */
+  #tellHome({ ledger }: Reading): void {
+    const home = ledger?.quest?.partOf;
+    const progress = home ? JSON.stringify(progressOf(ledger)) : "";
+    if (home && progress !== this.#progress) this.#repository.sibling(home.repository)?.wake(home.issue);
+    this.#progress = progress;
+  }
+
   #read(): Promise<Reading> {
-    return readFacts(this.#repository, this.number, { label: this.#label, suspects: (job) => this.#suspects(job) });
+    const tasks = this.#taskNews.covered < this.#taskNews.hinted;
+    return readFacts(this.#repository, this.number, {
+      label: this.#label,
+      tasks,
+      suspects: (job) => this.#suspects(job),
+    });
   }
 
   #suspects({ attempt, at }: Job): boolean {
@@ -181,30 +223,33 @@ export class Subject {
     const labelling = subject.kind === "issue" ? subject.labelling : null;
     if (!labelling?.maySteer || labelling.text) return 0;
     const { grace } = this.#repository.services.timing;
-    return Math.min(labelling.at - Date.now(), 0) + 1000 + grace;
+    return Math.min(labelling.label.at - Date.now(), 0) + 1000 + grace;
   }
 
   /** A quest's own pull request is part of the quest, and has no ledger of its own. */
   async #handOver({ facts, pullNode }: Reading): Promise<boolean> {
     const issue = facts.subject.kind === "pull" && pullNode ? questIssueOf(pullNode) : undefined;
     if (issue === undefined || issue >= this.number) return false;
-    const quest = this.#neighbour(issue);
-    await quest.recheck();
-    const ledger = quest.ledger ?? (await this.#repository.ledgers.peek(issue));
+    await this.#neighbour(issue).recheck();
+    const ledger = await this.#repository.ledgers.latest(issue);
     if (isQuest(ledger) && !ledger.pull && intends(ledger, "deliver")) {
       throw new Error(`The quest for issue ${issue} has not yet recorded its pull request.`);
     }
     return isQuest(ledger) && ledger.pull?.number === this.number;
   }
 
-  async #decide(first: Reading, errand?: Errand): Promise<Reading> {
-    const { ledgers } = this.#repository;
+  async #decide(first: Reading, errands: Errand[]): Promise<{ reading: Reading; answer: () => void }> {
+    const { ledgers, slots } = this.#repository;
+    const reports = errands.flatMap(({ report }) => report ?? []);
     let before = first;
     for (let turn = 1; turn <= TURNS; turn++, before = await this.#read()) {
-      const context = this.#repository.context(before.rules);
-      const { ledger, replies, refusal } = decide(before.ledger, before.facts, context, errand?.report);
-      const after = { ...before, ledger };
-      for (const reply of replies) await sendReply(this.#repository.remote, reply, this.#textOf(reply, after));
+      const context = this.#repository.context(this.number, before);
+      const { ledger, replies, refusals, demand } = decide(before.ledger, before.facts, context, reports);
+      slots.update(this.number, demand, before.rules.config.max_jobs);
+      const reading = { ...before, ledger };
+      this.neighbours = before.neighbours;
+      for (const reply of replies)
+        await sendReply(this.#repository, reply, reading, sceneOf(this.#repository, reading));
 
       // A cursor that has passed only strangers' comments is not worth a write.
       const isSteered = before.facts.commands.some(({ maySteer }) => maySteer);
@@ -217,28 +262,15 @@ export class Subject {
       } else if (ledger) {
         ledgers.note(ledger, false);
       }
-      errand?.decided(after, refusal);
-      return after;
+      const answer = (): void => {
+        for (const { report, resolve, reject } of errands) {
+          const refusal = report && refusals.get(report);
+          if (refusal) reject(refusal);
+          else resolve(reading);
+        }
+      };
+      return { reading, answer };
     }
     throw new Error(`The ledger of ${this.number} kept changing while it was being saved.`);
-  }
-
-  #textOf({ say }: Reply, reading: Reading): string | undefined {
-    if (say !== "status") return say ? replyText(say, reading.rules.config.label) : undefined;
-    const scene = this.#sceneOf(reading);
-    return scene && statusText(scene);
-  }
-
-  #sceneOf({ ledger, rules, facts: { subject } }: Reading): Scene | undefined {
-    if (!isQuest(ledger)) return undefined;
-    const editedSinceLabel = subject.kind === "issue" && (subject.editedAt ?? 0) > ledger.quest.label.at;
-    return { ledger, rules, url: this.#repository.remote.url, editedSinceLabel };
-  }
-
-  async #reportTrouble({ blob, message }: LedgerTrouble): Promise<void> {
-    const { remote } = this.#repository;
-    const key = `ledger-${blob ?? "refused"}`;
-    if (!(await findComment(remote, this.number, key)))
-      await postComment(remote, this.number, key, ledgerTroubleText(this.number, blob ? "read" : "save", message));
   }
 }

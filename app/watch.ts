@@ -1,10 +1,10 @@
 // Decides which of a repository's issues and pull requests need a pass. The sweep here is why a lost webhook is harmless.
+import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import { issueOfBranch } from "../core/names.ts";
-import { fold } from "../core/text.ts";
+import { issueOfBranch, issueOfRef, questLabel } from "../core/names.ts";
 import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
-import { Repository, type Services } from "./repository.ts";
+import { Repository, type Services, type Surroundings } from "./repository.ts";
 import { Subject } from "./subject.ts";
 
 /** Covers the difference between GitHub's clock and ours, and a listing that lags. */
@@ -36,11 +36,28 @@ export class Watch {
   /** When the last sweep that worked began; undefined until everything has had a pass. */
   #sweptAt: number | undefined;
 
-  constructor(remote: Remote, services: Services) {
-    this.repository = new Repository(remote, services, () => {
-      this.#sweptAt = undefined;
-      this.#inBackground(this.#recheckAll());
-    });
+  readonly #dropping = new AbortController();
+
+  constructor(remote: Remote, services: Services, sibling: Surroundings["sibling"]) {
+    const signal = AbortSignal.any([services.signal, this.#dropping.signal]);
+    setMaxListeners(0, signal);
+    this.repository = new Repository(
+      remote,
+      { ...services, signal },
+      {
+        sibling,
+        wake: (number) => void this.subject(number).recheck(),
+        rulesChanged: () => {
+          this.#sweptAt = undefined;
+          this.#inBackground(this.#recheckAll());
+        },
+      },
+    );
+  }
+
+  /** The App has lost the repository, so nothing here is tried again. */
+  drop(): void {
+    this.#dropping.abort();
   }
 
   get isBusy(): boolean {
@@ -61,7 +78,30 @@ export class Watch {
   concerns({ number, labels }: Listed): boolean {
     if (this.#subjects.has(number)) return true;
     const label = this.repository.rules?.config.label;
-    return labels.some((each) => !label || fold(typeof each === "string" ? each : (each.name ?? "")) === fold(label));
+    return labels.some((each) => !label || questLabel(typeof each === "string" ? each : (each.name ?? ""), label));
+  }
+
+  /** The open quest that has this issue for one of its tasks. */
+  questOfTask(number: number): Subject | undefined {
+    return [...this.#subjects.values()].find(
+      ({ ledger }) => !ledger?.ended && ledger?.quest?.tasks.some(({ issue }) => issue?.number === number),
+    );
+  }
+
+  /** The quests that wait because this pull request would close their issue. */
+  heldUpBy(pull: number): Subject[] {
+    return [...this.#subjects.values()].filter(({ ledger }) => {
+      const stop = ledger?.stop;
+      return stop?.reason === "duplicate" && stop.pulls.includes(pull);
+    });
+  }
+
+  /** A repository that the rules draw on has changed. */
+  relatedChanged(): void {
+    const { rules } = this.repository;
+    if (rules) this.#inBackground(this.repository.rulesAt(rules.commit));
+    const waiting = [...this.#subjects.values()].filter(({ ledger }) => ledger?.stop?.reason === "repository");
+    this.#inBackground(this.#recheck(waiting.map(({ number }) => number)));
   }
 
   pushed({ branch, before, after, commits, touchesRules }: Push): void {
@@ -73,7 +113,8 @@ export class Watch {
     this.#inBackground(this.#recheck(this.#basedOn(branch, missedOne ? null : commits)));
   }
 
-  async sweep(): Promise<void> {
+  /** `moved` hears of a move of the default branch that no webhook told of. */
+  async sweep(moved: () => void): Promise<void> {
     const { installation, octokit, at, id } = this.repository.remote;
     const began = Date.now();
     const numbers: number[] = [];
@@ -84,6 +125,7 @@ export class Watch {
       async ({ data }) => {
         await this.repository.rulesAt(data.object.sha);
         if (this.#tip !== data.object.sha) numbers.push(...this.#basedOn(this.defaultBranch ?? "", null));
+        if (this.#tip && this.#tip !== data.object.sha) moved();
         this.#tip = data.object.sha;
       },
     );
@@ -100,9 +142,10 @@ export class Watch {
     if (since === undefined) await this.#recheckAll();
     else numbers.push(...(await this.#changedSince(since - OVERLAP)));
     for (const [number, subject] of this.#subjects) {
-      if (subject.hasSilentJob) numbers.push(number);
+      if (subject.hasSilentJob || subject.hasTaskNews) numbers.push(number);
       else if (!subject.isBusy && !subject.watching && (subject.ledger?.ended ?? !subject.ledger)) this.#forget(number);
     }
+    this.repository.slots.offer(this.repository.rules?.config.max_jobs ?? 0);
     await this.#recheck(numbers);
     this.#sweptAt = began;
   }
@@ -146,22 +189,34 @@ export class Watch {
         });
       },
     );
-    return changed.filter((item) => item.pull_request ?? this.concerns(item)).map(({ number }) => number);
+    for (const { number } of changed) this.questOfTask(number)?.expectTaskNews();
+    const held = changed.flatMap(({ number }) => this.heldUpBy(number));
+    return [...changed.filter((item) => item.pull_request ?? this.concerns(item)), ...held].map(({ number }) => number);
   }
 
-  /** All that could be under way. A quest has its branch until it ends, even if its issue was closed unseen. */
+  /** All that could be under way. A quest has its branch or its refs until it ends, even if it was merged unseen. */
   async #recheckAll(): Promise<void> {
-    const { octokit, at } = this.repository.remote;
+    const { remote, rules } = this.repository;
+    const { octokit, at } = remote;
     const open = { ...at, state: "open", per_page: 100 } as const;
-    const { rules } = this.repository;
-    const [issues, pulls, branches] = await Promise.all([
-      unless([410], octokit.paginate(octokit.rest.issues.listForRepo, { ...open, labels: rules?.config.label })),
+    const labelled = async (): Promise<Listed[]> => {
+      const all = await octokit.paginate(octokit.rest.issues.listLabelsForRepo, { ...at, per_page: 100 });
+      const labels = all.filter(({ name }) => questLabel(name, rules?.config.label ?? ""));
+      const lists = labels.map(({ name }) =>
+        octokit.paginate(octokit.rest.issues.listForRepo, { ...open, labels: name }),
+      );
+      return (await Promise.all(lists)).flat();
+    };
+    const [issues, pulls, branches, refs] = await Promise.all([
+      unless([410], labelled()),
       rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, open) : [],
       octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "heads/quest" }),
+      octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "questline" }),
     ]);
     await this.#recheck([
       ...[...(issues ?? []), ...pulls].map(({ number }) => number),
       ...branches.flatMap(({ ref }) => issueOfBranch(ref.replace("refs/heads/", "")) ?? []),
+      ...refs.flatMap(({ ref }) => issueOfRef(ref) ?? []),
       ...this.#subjects.keys(),
     ]);
   }

@@ -1,8 +1,9 @@
 // The Probot app. A webhook only says where to look, and is answered before anything is read.
 import type { RequestListener } from "node:http";
 import type { Probot } from "probot";
+import { isTeamFile } from "../agents/loader/index.ts";
 import { mayHoldCommand } from "../core/commands.ts";
-import { issueOfBranch, numberOfAttempt, WORKFLOW_PATH } from "../core/names.ts";
+import { baseOfLabel, issueOfBranch, numberOfAttempt, questLabel, WORKFLOW_PATH } from "../core/names.ts";
 import { fold } from "../core/text.ts";
 import { intends } from "../core/transitions.ts";
 import type { Installations } from "./installations.ts";
@@ -47,8 +48,15 @@ function listen(probot: Probot, installations: Installations): void {
   probot.on("issues.labeled", ({ payload }) => {
     const { issue, label, sender } = payload;
     const watch = watchOf(payload);
-    const wanted = watch?.repository.rules?.config.label;
-    if (!watch || (wanted && fold(label?.name ?? "") !== fold(wanted))) return;
+    if (!watch) return;
+    const { config } = watch.repository.rules ?? {};
+    const name = label?.name ?? "";
+    const quest = watch.questOfTask(issue.number);
+    if (config && !questLabel(name, config.label)) {
+      if (baseOfLabel(name) ?? fold(name) === fold(config.priority_label)) void watch.known(issue.number)?.recheck();
+      return;
+    }
+    if (quest) return void quest.expectTaskNews().recheck();
     const hint = {
       title: issue.title,
       body: issue.body ?? "",
@@ -64,6 +72,8 @@ function listen(probot: Probot, installations: Installations): void {
       const { number, labels = [] } = payload.issue;
       const watch = watchOf(payload);
       const all = [...labels, "label" in payload ? payload.label : null].flatMap((label) => label ?? []);
+      const isTaskNews = ["closed", "reopened"].includes(payload.action) && payload.sender.type !== "Bot";
+      if (isTaskNews) void watch?.questOfTask(number)?.expectTaskNews().recheck();
       if (watch?.concerns({ number, labels: all })) void watch.subject(number).recheck();
     },
   );
@@ -86,6 +96,7 @@ function listen(probot: Probot, installations: Installations): void {
     ({ payload }) => {
       const { number, head } = payload.pull_request;
       const watch = watchOf(payload);
+      for (const quest of watch?.heldUpBy(number) ?? []) void quest.recheck();
       if (!watch || (payload.action === "edited" && !payload.changes.base)) return;
       const issue = head.repo?.id === payload.repository.id ? issueOfBranch(head.ref) : undefined;
       const ledger = issue === undefined ? undefined : watch.known(issue)?.ledger;
@@ -102,13 +113,11 @@ function listen(probot: Probot, installations: Installations): void {
     if (!ref.startsWith("refs/heads/")) return;
     const isListed = !forced && commits.length < LISTED_COMMITS;
     const paths = commits.flatMap(({ added = [], modified = [], removed = [] }) => [added, modified, removed].flat());
-    watchOf(payload)?.pushed({
-      branch: ref.slice("refs/heads/".length),
-      before,
-      after,
-      commits: isListed ? commits.map(({ id }) => id) : null,
-      touchesRules: !isListed || paths.some((path) => path.startsWith(".github")),
-    });
+    const branch = ref.slice("refs/heads/".length);
+    const touchesRules = !isListed || paths.some((path) => isTeamFile(path) || path === WORKFLOW_PATH);
+    const watch = watchOf(payload);
+    watch?.pushed({ branch, before, after, commits: isListed ? commits.map(({ id }) => id) : null, touchesRules });
+    if (touchesRules && branch === watch?.defaultBranch) installations.moved(watch);
   });
 
   probot.on("workflow_run.completed", ({ payload }) => {

@@ -1,35 +1,43 @@
-import type { Job, Ledger, Work } from "./ledger.ts";
-import type { Assignment, Feedback } from "./messages.ts";
+// Everything that a worker needs for its job's current work.
+import { directoriesOf } from "./companions.ts";
+import type { Context } from "./facts.ts";
+import { type Assigned, isQuest, type Job, type Ledger, taskOf, type Work } from "./ledger.ts";
+import type { Assignment, Duty, Feedback } from "./messages.ts";
 import { roleNamed } from "./roles.ts";
-import type { Rules } from "./rules.ts";
 import { agentNamed, forAssignment, teamOf } from "./staff.ts";
+import { isWaiting, type Task } from "./task.ts";
 import { type Agent, agentName } from "./team.ts";
-import { cut } from "./text.ts";
+import { cut, tail } from "./text.ts";
 import { toolsOf } from "./tool-calls.ts";
-import { isWaiting } from "./transitions.ts";
 
 /** All earlier summaries together stay within this, however many tasks there are. */
 const EARLIER_CHARS = 48_000;
 const OBJECTIVE_CHARS = 1_000;
 
-/** Everything that a worker needs for the job's current assignment. */
-export function assignmentOf(ledger: Ledger, job: Job, rules: Rules): Assignment | null {
-  const work = job.assignment;
-  const agent = work && agentNamed(ledger, rules, work.agent);
-  if (!work || !agent) return null;
-  const { id, kind, commit, parent } = work;
+export function dutyOf(ledger: Ledger, { assignment: work }: Job, context: Context): Duty | null {
+  if (!work) return null;
+  const { rules } = context;
+  const { id, kind, commit, parent, onto } = work;
+  const secrets = [...new Set(rules.agents.flatMap((agent) => agent.secrets))];
+  const common = { id, commit, parent, secrets, rules: { commit: rules.commit, config: rules.config } };
+  if (kind === "merge") return { ...common, kind, onto: onto?.commit ?? parent };
+  if (kind === "verify") return { ...common, kind };
+
+  const agent = agentNamed(ledger, rules, work.agent);
+  if (!agent) return null;
   const { quest, request } = ledger;
   const tasks = quest?.tasks ?? [];
-  const task = tasks.find((candidate) => candidate.id === work.task);
-  const done = tasks.filter(({ state }) => state === "done");
-  const tools = toolsOf(ledger, work, agent);
+  const task = taskOf(ledger, work.task);
+  // Whoever wrote the issue must not shape the gate's review.
   const settings = kind === "security" ? undefined : quest?.settings;
+  const directories = settings && isQuest(ledger) ? directoriesOf(ledger, context) : [];
   const mayDelegate = agent.permissions.can_assign_tasks && (kind === "plan" || tasks.length > 0);
   return {
-    id,
+    ...common,
     kind,
     agent: forAssignment(agent, kind, ledger, rules),
-    capabilities: settings?.capabilities ?? [],
+    capabilities: [...(settings?.capabilities ?? []), ...(directories.length > 0 ? ["directories"] : [])],
+    directories,
     team: (mayDelegate ? teamOf(ledger, rules) : []).map(({ name, role, objective, editsFiles, paths }) => ({
       name,
       role,
@@ -37,18 +45,14 @@ export function assignmentOf(ledger: Ledger, job: Job, rules: Rules): Assignment
       editsFiles,
       paths,
     })),
-    tools,
+    tools: toolsOf(ledger, work, agent),
     knowledge: { ...rules.knowledge, task: settings?.knowledge ?? "" },
     skills: rules.skills.filter(({ name }) => agent.skills.includes(name)),
     mcpServers: Object.fromEntries(
       Object.entries(rules.config.mcp_servers).filter(([, { agents }]) => isAmong(agent, agents)),
     ),
-    secrets: [...new Set(rules.agents.flatMap(({ secrets }) => secrets))],
     mayWriteWorkflows: rules.mayWriteWorkflows,
-    rules: { commit: rules.commit, config: rules.config },
     request: { number: ledger.number, title: request.title, body: request.body },
-    commit,
-    parent,
     task: task && {
       id: task.id,
       title: task.title,
@@ -56,17 +60,20 @@ export function assignmentOf(ledger: Ledger, job: Job, rules: Rules): Assignment
       paths: task.paths,
       acceptance: task.acceptance,
       reportOnly: task.reportOnly,
+      conflicts: task.conflict?.paths,
     },
-    waiting: tasks.filter(isWaiting).map((other) => ({ id: other.id, title: other.title, agent: other.agent })),
-    earlier: done.map((other) => ({
-      id: other.id,
-      title: other.title,
-      summary: cut(other.summary ?? "", Math.floor(EARLIER_CHARS / done.length)),
-    })),
+    unfinished: kind === "plan" && tasks.length > 0 ? unfinishedFor(ledger, work) : undefined,
+    waiting: tasks
+      .filter(isWaiting)
+      .map((other) => ({ id: other.id, title: other.title, agent: other.agent ?? other.role })),
+    earlier: summariesFor(task, tasks),
     round: task?.round ?? (kind === "plan" ? ledger.failures + 1 : Math.max(1, quest?.securityRound ?? 1)),
-    feedback: kind === "security" ? openFindings(ledger, work) : feedbackFor(kind, task?.feedback),
-    lastFailure: ledger.lastFailure ?? undefined,
-    submitted: kind === "review" && task ? { summary: task.summary ?? "", verified: task.verified } : undefined,
+    feedback: feedbackFor(ledger, work),
+    lastFailure: (task ?? ledger).lastFailure ?? undefined,
+    submitted:
+      kind === "review" && task
+        ? { summary: task.summary ?? "", verified: task.verified, weakened: task.weakened }
+        : undefined,
   };
 }
 
@@ -75,13 +82,54 @@ function isAmong({ name, role, origin }: Agent, words: string[]): boolean {
   return origin !== "spawned" && words.some((word) => agentName(word) === name || roleNamed(word) === role);
 }
 
-/** A reviewer has no use for the output of a `verify` that has since passed. */
-function feedbackFor(kind: Assignment["kind"], feedback: Feedback | null | undefined): Feedback | undefined {
-  if (!feedback || (kind === "review" && (feedback.from === "verify" || feedback.from === "hub"))) return undefined;
-  return feedback;
+/** The tasks that it builds on get as much room as all the others together, and short summaries leave theirs. */
+function summariesFor(task: Task | undefined, tasks: Task[]): Assignment["earlier"] {
+  const done = tasks.filter(({ state }) => state === "done").sort((a, b) => (a.landed ?? 0) - (b.landed ?? 0));
+  const { near = [], far = [] } = Object.groupBy(done, ({ id }) => (task?.dependsOn.includes(id) ? "near" : "far"));
+  const texts = new Map<Task, string>();
+  let room = EARLIER_CHARS;
+  for (const [group, reserve] of [
+    [near, far.length > 0 ? room / 2 : 0],
+    [far, 0],
+  ] as const) {
+    const bySize = group.toSorted((a, b) => (a.summary?.length ?? 0) - (b.summary?.length ?? 0));
+    for (const [index, each] of bySize.entries()) {
+      const text = cut(each.summary ?? "", Math.floor((room - reserve) / (group.length - index)));
+      texts.set(each, text);
+      room -= text.length;
+    }
+  }
+  return done.map((each) => ({ id: each.id, title: each.title, summary: texts.get(each) ?? "" }));
 }
 
-function openFindings({ reviews }: Ledger, { required }: Work): Feedback | undefined {
-  const last = reviews.findLast((review) => review.required === required);
-  return last && !last.approved ? { from: "security", text: last.summary, findings: last.findings } : undefined;
+function unfinishedFor(ledger: Ledger, { covers = [] }: Assigned): Assignment["unfinished"] {
+  const tasks = covers.flatMap((id) => taskOf(ledger, id) ?? []);
+  const failed = tasks.filter(({ stop }) => stop).length;
+  return tasks.map((task) => {
+    const { id, title, description, role, agent, paths, acceptance, stop, feedback, proposedBy } = task;
+    const planned = { id, title, description, role, paths, acceptance, depends_on: task.dependsOn };
+    const entry = {
+      ...planned,
+      agent: agent ?? undefined,
+      repository: task.repository ?? undefined,
+      report_only: task.reportOnly,
+    };
+    if (task.state === "proposed") return { ...entry, state: "proposed", why: `Proposed by ${proposedBy?.agent}.` };
+    if (!stop) return { ...entry, state: task.from ? "running" : "waiting" };
+    const said = [task.summary, feedback?.text, ...(feedback?.findings ?? []).map(({ message }) => message)];
+    const why = [`Stopped (${stop.reason}).`, ...said, task.lastFailure].filter(Boolean).join("\n");
+    return { ...entry, state: "failed", why: tail(why, Math.floor(EARLIER_CHARS / 2 / failed)) };
+  });
+}
+
+function feedbackFor(ledger: Ledger, { kind, task, required }: Work): Feedback | undefined {
+  if (kind === "security") {
+    const last = ledger.reviews.findLast((review) => review.required === required);
+    return last && !last.approved ? { from: "security", text: last.summary, findings: last.findings } : undefined;
+  }
+  const asked = ledger.quest?.feedback;
+  if (kind === "plan") return asked ? { from: "person", text: asked.text, findings: [] } : undefined;
+  const feedback = taskOf(ledger, task)?.feedback ?? undefined;
+  // A reviewer has no use for the output of a `verify` that has since passed.
+  return kind === "review" && (feedback?.from === "verify" || feedback?.from === "hub") ? undefined : feedback;
 }

@@ -14,11 +14,12 @@ export function mayHoldCommand(body: string): boolean {
  * The first command in a comment, with its name in lower case. A command starts its line, and is not in a quote, a code
  * block or an HTML comment. Read line by line, because anyone can comment and a Markdown parser can be made slow.
  */
-export function parseCommand(body: string): { name: string; words: string[] } | undefined {
+export function parseCommand(body: string): { name: string; text: string } | undefined {
   let fence: string | undefined;
   let hidden = false;
   let afterText = false;
-  for (const line of visibleCharacters(body).split(/\r\n|\r|\n/)) {
+  const lines = visibleCharacters(body).split(/\r\n|\r|\n/);
+  for (const [index, line] of lines.entries()) {
     const marker = FENCE.exec(line)?.[1];
     if (fence) {
       if (marker?.startsWith(fence) && line.trim() === marker) fence = undefined;
@@ -32,12 +33,26 @@ export function parseCommand(body: string): { name: string; words: string[] } | 
       const indentedCode: boolean = /^( {4}|\t)/.test(line) && !afterText;
       const command = indentedCode ? null : COMMAND.exec(line);
       if (command) {
-        const [name = "", ...words] = (command[1] ?? "").slice(0, 500).trim().split(/\s+/);
-        return { name: name.toLowerCase().replace(/[.!,]+$/, "") || "help", words };
+        const [, name = "", rest = ""] = /^(\S*)(.*)$/s.exec((command[1] ?? "").trim()) ?? [];
+        const text = [rest, ...ownLines(lines.slice(index + 1))].join("\n").trim();
+        return {
+          name:
+            name
+              .slice(0, 50)
+              .toLowerCase()
+              .replace(/[.!,:]+$/, "") || "help",
+          text,
+        };
       }
       hidden = line.lastIndexOf("<!--") > line.lastIndexOf("-->");
       afterText = line.trim() !== "" && !indentedCode;
     }
   }
   return undefined;
+}
+
+/** Up to the signature or the quoted message of an email reply. */
+function ownLines(lines: string[]): string[] {
+  const end = lines.findIndex((line) => QUOTED_MAIL.test(line.trim()) || /^(-- |On .{5,300} wrote:\s*)$/.test(line));
+  return end < 0 ? lines : lines.slice(0, end);
 }

@@ -1,46 +1,64 @@
 import type { Context, Facts, Reply } from "./facts.ts";
-import { follow } from "./follow.ts";
-import type { Ledger } from "./ledger.ts";
+import { follow, followRivals } from "./follow.ts";
+import { isQuest, type Ledger, type QuestLedger } from "./ledger.ts";
 import { Refusal } from "./messages.ts";
 import { loseJobs, receive, type Report } from "./reports.ts";
 import { schedule } from "./schedule.ts";
+import type { Demand } from "./slots.ts";
 import { steer } from "./steer.ts";
+import { halt, lift } from "./transitions.ts";
 
 export interface Decision {
   ledger: Ledger | null;
   replies: Reply[];
-  /** Why the worker's report was not taken. The rest of the decision stands. */
-  refusal?: Refusal;
+  /** The reports that were not taken, and why. The rest of the decision stands. */
+  refusals: Map<Report, Refusal>;
+  demand?: Demand;
 }
 
-/** The whole of a quest's logic. People's acts come before the worker's report, so a cancel always wins. */
-export function decide(stored: Ledger | null, facts: Facts, context: Context, report?: Report): Decision {
+/** The whole of a quest's logic. People's acts come before the workers' reports, so a cancel always wins. */
+export function decide(stored: Ledger | null, facts: Facts, context: Context, reports: Report[] = []): Decision {
   let ledger = structuredClone(stored);
   const replies: Reply[] = [];
+  const issue = facts.subject.kind === "issue" ? facts.subject : undefined;
 
   // A command from before the label is not about the quest that the label starts.
-  const labelledAt = facts.subject.kind === "issue" ? (facts.subject.labelling?.label.at ?? 0) : 0;
+  const labelledAt = issue?.labelling?.label.at ?? 0;
   for (const command of facts.commands.filter(({ at }) => at < labelledAt)) {
     ledger = steer(ledger, { command, facts, context }, replies);
   }
   ledger = follow(ledger, facts, context, replies);
+  if (isQuest(ledger)) followRules(ledger, context);
   for (const command of facts.commands.filter(({ at }) => at >= labelledAt)) {
     ledger = steer(ledger, { command, facts, context }, replies);
   }
 
-  let refusal: Refusal | undefined;
-  try {
-    if (report) receive(ledger, report, facts, context);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    refusal = error;
+  const refusals = new Map<Report, Refusal>();
+  for (const report of reports) {
+    try {
+      receive(ledger, report, facts, context);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.set(report, error);
+    }
   }
+  let demand: Demand | undefined;
   if (ledger) {
     ledger.cursor = Math.max(ledger.cursor, facts.lastComment);
     loseJobs(ledger, facts, context);
-    schedule(ledger, context);
+    if (isQuest(ledger) && issue) followRivals(ledger, issue, context);
+    demand = schedule(ledger, issue?.isUrgent ?? false, context);
   }
   const unanswered = new Map(replies.map((reply) => [reply.key, reply]));
   for (const key of facts.answered) unanswered.delete(key);
-  return { ledger, replies: [...unanswered.values()], refusal };
+  return { ledger, replies: [...unanswered.values()], refusals, demand };
+}
+
+/** At the start the status comment says it. Later that is only an edit, which would notify nobody. */
+function followRules(ledger: QuestLedger, context: Context): void {
+  const { blockers, hasWorkflow } = context.rules;
+  if (blockers.length === 0 && hasWorkflow) lift(ledger, "config");
+  else if (!ledger.ended && !ledger.stop && !ledger.pull && ledger.quest.opened) {
+    halt(ledger, { reason: "config" }, context);
+  }
 }

@@ -1,12 +1,22 @@
 // What the hub reads from GitHub for one decision. Times are milliseconds since the epoch.
-import type { Quest, Revision } from "./ledger.ts";
+import type { Quest } from "./ledger.ts";
 import type { Role } from "./roles.ts";
 import type { Problem, Rules } from "./rules.ts";
+import type { Revision } from "./schema.ts";
+import type { Demand } from "./slots.ts";
+import type { Stop } from "./stop.ts";
 import type { Agent } from "./team.ts";
 
 export interface Text {
   title: string;
   body: string;
+}
+
+/** A sub-issue that people wrote, as it stood when its parent was labelled. */
+export interface Part extends Text {
+  number: number;
+  id: string;
+  blockedBy: number[];
 }
 
 export interface Labelling {
@@ -16,6 +26,12 @@ export interface Labelling {
   maySteer: boolean;
   /** The issue as it stood when it was labelled; null if it has been edited since and that text is not known. */
   text: Text | null;
+  parts: Part[];
+  /** Open sub-issues that cannot be tasks: added after the label, in another repository, or quests of their own. */
+  leftOut: number[];
+  /** Sub-issues whose text is newer than the label. */
+  edited: number[];
+  partOf: Quest["partOf"];
 }
 
 export interface IssueFacts {
@@ -26,6 +42,31 @@ export interface IssueFacts {
   lastClose: string | null;
   /** The newest event that added a quest label, unless it is known already or the issue was closed since. */
   labelling: Labelling | null;
+  /** Someone with write access gave it the priority label. */
+  isUrgent: boolean;
+  /** People's open pull requests that would close it. */
+  rivals: number[];
+  /** The quest that this issue is a task of. */
+  taskOf: number | null;
+}
+
+/** What someone with write access did on a task's issue. */
+export type TaskEvent = { task: string; event: string; at: number; by: string } & (
+  | { kind: "closed" | "reopened" }
+  | { kind: "labelled"; agent: string }
+);
+
+/** Another repository that the config lists. */
+export type Neighbour = { repository: string } & (
+  | { commit: string; isPublic: boolean; takesTasks: boolean }
+  | { closed: "unreachable" | "no_consent" }
+);
+
+export interface CompanionFacts {
+  task: string;
+  state: "working" | "ended" | "finished";
+  pull: number | null;
+  head: string | null;
 }
 
 export interface PullFacts {
@@ -48,14 +89,16 @@ export interface Command {
   at: number;
   maySteer: boolean;
   name: string;
-  /** What follows the name on its line. */
-  words: string[];
+  /** What follows the name, to the end of the comment. */
+  text: string;
 }
 
 export interface Facts {
   number: number;
   subject: IssueFacts | ({ kind: "pull"; author: string } & Text) | { kind: "gone" };
   trunk: Revision & { branch: string };
+  /** Where a quest would start now. Null when that is not in question. */
+  base: (Revision & { branch: string }) | Extract<Stop, { reason: "base" }> | null;
   /** The tip of `quest/<issue>`. */
   branch: Revision | null;
   pull: PullFacts | null;
@@ -66,11 +109,17 @@ export interface Facts {
   answered: string[];
   /** Jobs that the ledger has as live, but whose run is over. */
   lostJobs: { attempt: string; run: number | null }[];
+  /** Oldest first, and only those that are new. */
+  taskEvents: TaskEvent[];
+  companions: CompanionFacts[];
 }
 
 export interface Context {
   rules: Rules;
   now: number;
+  neighbours: Neighbour[];
+  /** What the repository's other quests and pull requests hold and want. */
+  others: Demand[];
   /** The MAC over this repository, a head, a merge base and the entry of `gate.require` that was approved for. */
   seal(head: string, mergeBase: string, required: string): string;
 }
@@ -78,7 +127,9 @@ export interface Context {
 export type Saying =
   | "label_needs_write"
   | "label_edited"
+  | "label_part_edited"
   | "label_bad_block"
+  | "task_label_unknown"
   | "needs_write"
   | "role_usage"
   | "role_unknown_agent"
@@ -88,10 +139,18 @@ export type Saying =
   | "help"
   | "status"
   | "no_quest"
+  | "is_task"
+  | "no_rules"
   | "merged"
   | "ended"
   | "not_stopped"
+  | "not_paused"
+  | "is_paused"
+  | "plan_waits"
+  | "no_plan"
+  | "revise_usage"
   | "needs_label"
+  | "needs_reopening"
   | "nothing_to_publish"
   | "nothing_to_approve"
   | "not_reviewable";
@@ -106,6 +165,8 @@ export interface Reply {
   accepted: boolean;
   say: Saying | null;
   problems?: Problem[];
+  /** The other issues that it speaks of. */
+  issues?: number[];
   /** The hub opens a pull request for this, and answers with its number. */
   roleChange?: { agent: Agent; role: Role };
 }

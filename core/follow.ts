@@ -1,84 +1,58 @@
 // Brings a ledger in line with what people did on GitHub: labels, closing, pushes and merges.
-import { readTaskSettings } from "./task-settings.ts";
-import type { Context, Facts, IssueFacts, PullFacts, Reply, Text } from "./facts.ts";
+import { followCompanions } from "./companions.ts";
+import type { Context, Facts, IssueFacts, Labelling, PullFacts, Reply } from "./facts.ts";
 import { isExempt } from "./gate.ts";
 import { emptyLedger, isQuest, type Ledger, type Quest, type QuestLedger } from "./ledger.ts";
-import { fold, oneLine } from "./text.ts";
-import { cancelJobs, carryOn, end, halt, intend, intends, isUnfinished, liveJobs, withdraw } from "./transitions.ts";
-import { visibleCharacters, visibleText } from "./visible-text.ts";
+import { candidateOf } from "./next-work.ts";
+import { approved, startAgain, startQuest, tasksOfParts } from "./start.ts";
+import { followTaskIssues } from "./task-issues.ts";
+import { readTaskSettings } from "./task-settings.ts";
+import { isPlanned, isUnfinished } from "./task.ts";
+import { fold } from "./text.ts";
+import { cancelJobs, carryOn, drop, end, halt, intend, intends, lift, liveJobs, withdraw } from "./transitions.ts";
 
-export function follow(ledger: Ledger | null, facts: Facts, context: Context, replies: Reply[]): Ledger | null {
+export function follow(stored: Ledger | null, facts: Facts, context: Context, replies: Reply[]): Ledger | null {
   const { subject, pull } = facts;
-  if (subject.kind === "pull" && pull) return followPersonsPull(ledger, facts, pull, context);
-  if (isQuest(ledger)) followQuest(ledger, facts, context);
-  if (subject.kind !== "issue" || !subject.open || !subject.labelling || (ledger && !ledger.ended)) return ledger;
+  if (subject.kind === "pull" && pull) return followPersonsPull(stored, facts, pull, context);
+  if (isQuest(stored)) followQuest(stored, facts, context);
+  if (subject.kind !== "issue" || !subject.open) return stored;
 
-  const { label, by, maySteer, text } = subject.labelling;
-  const refusal = { key: `label-${label.event}`, on: facts.number, to: by, comment: null, accepted: false };
-  if (!maySteer || !text) {
-    replies.push({ ...refusal, say: maySteer ? "label_edited" : "label_needs_write" });
-    return ledger;
-  }
-  const { title, body } = approved(text);
-  const block = readTaskSettings(body);
-  if ("settings" in block)
-    return startQuest(ledger, { title, body: block.body, by }, { label, settings: block.settings }, facts, context);
-  // The text as it was typed has the line numbers that its author sees.
-  const typed = readTaskSettings(text.body);
-  replies.push({ ...refusal, say: "label_bad_block", problems: "problems" in typed ? typed.problems : block.problems });
+  const { labelling } = subject;
+  const isNew = labelling && (!stored || stored.ended);
+  const current = isNew ? followLabel(stored, labelling, facts, context, replies) : stored;
+  if (!isQuest(current) || current.ended) return current;
+  const ledger = followBase(current, facts, context);
+  followTaskIssues(ledger, facts.taskEvents, context, replies);
+  followCompanions(ledger, facts.companions, context);
   return ledger;
 }
 
-function approved({ title, body }: Text): Text {
-  return { title: oneLine(visibleCharacters(title)), body: visibleText(body) };
+function followLabel(
+  ledger: Ledger | null,
+  { label, by, maySteer, text, parts, leftOut, edited, partOf }: Labelling,
+  facts: Facts,
+  context: Context,
+  replies: Reply[],
+): Ledger | null {
+  const refuse = (why: Pick<Reply, "say" | "problems" | "issues">): Ledger | null => {
+    replies.push({ key: `label-${label.event}`, on: facts.number, to: by, comment: null, accepted: false, ...why });
+    return ledger;
+  };
+  if (!maySteer || !text) return refuse({ say: maySteer ? "label_edited" : "label_needs_write" });
+  if (edited.length > 0) return refuse({ say: "label_part_edited", issues: edited });
+  const { title, body } = approved(text);
+  const block = readTaskSettings(body);
+  if ("problems" in block) {
+    // The text as it was typed has the line numbers that its author sees.
+    const typed = readTaskSettings(text.body);
+    return refuse({ say: "label_bad_block", problems: "problems" in typed ? typed.problems : block.problems });
+  }
+  const terms = { label, settings: block.settings, partOf, leftOut, tasks: tasksOfParts(parts) };
+  return startQuest(ledger, { title, body: block.body, by }, terms, facts, context);
 }
 
 export function isLabelled(quest: Quest, issue: IssueFacts): boolean {
   return issue.labels.some((name) => fold(name) === fold(quest.label.name));
-}
-
-export function startQuest(
-  previous: Ledger | null,
-  request: Ledger["request"],
-  { label, settings }: Pick<Quest, "label" | "settings">,
-  facts: Facts,
-  context: Context,
-): QuestLedger {
-  // An earlier run's pull request that is still open is built on, never replaced.
-  const kept = previous?.pull?.open && facts.pull && facts.branch ? { base: facts.pull.base, ...facts.branch } : null;
-  const { commit, tree } = kept ?? facts.trunk;
-  const ledger: QuestLedger = {
-    ...(previous ?? emptyLedger(facts.number, request)),
-    request,
-    pull: kept ? (previous?.pull ?? null) : null,
-    reviews: kept ? (previous?.reviews ?? []) : [],
-    ended: null,
-    spent: 0,
-    quest: {
-      run: (previous?.quest?.run ?? 0) + 1,
-      label,
-      settings,
-      lastClose: facts.subject.kind === "issue" ? facts.subject.lastClose : null,
-      base: kept?.base ?? facts.trunk.branch,
-      start: { commit, tree },
-      head: { commit, tree },
-      delivered: commit,
-      replaces: previous?.quest?.delivered ?? null,
-      opened: false,
-      anchor: null,
-      statusComment: previous?.quest?.statusComment ?? null,
-      planned: false,
-      tasks: [],
-      spawned: [],
-      authors: kept ? (previous?.quest?.authors ?? []) : [],
-      securityRound: 1,
-      allowed: null,
-      published: null,
-    },
-  };
-  carryOn(ledger);
-  if (!previous) intend(ledger, { kind: "greet" }, context);
-  return ledger;
 }
 
 function followQuest(ledger: QuestLedger, facts: Facts, context: Context): void {
@@ -86,7 +60,11 @@ function followQuest(ledger: QuestLedger, facts: Facts, context: Context): void 
   const { subject, pull, trunk } = facts;
   if (ledger.ended === "merged") return;
   if (pull) track(ledger, pull);
-  if (pull?.state === "merged") return end(ledger, "merged", context);
+  if (pull?.state === "merged") {
+    // GitHub closes an issue only for a merge into the default branch.
+    if (pull.base !== trunk.branch) intend(ledger, { kind: "close" }, context);
+    return end(ledger, "merged", context);
+  }
   if (ledger.ended) return;
 
   if (subject.kind !== "issue" || !subject.open || (subject.lastClose && subject.lastClose !== quest.lastClose)) {
@@ -99,39 +77,70 @@ function followQuest(ledger: QuestLedger, facts: Facts, context: Context): void 
     (fold(labelling.label.name) === fold(quest.label.name) ||
       (labelling.maySteer && labelling.text && labelling.label.agent));
   if (relabelled || !isLabelled(quest, subject)) return end(ledger, "unlabelled", context);
+  if (pull) followQuestsPull(ledger, pull, facts, context);
+}
 
-  if (pull) return followQuestsPull(ledger, pull, facts, context);
-  if (!quest.opened && !quest.planned) {
-    // A quest that waited for a fix to the config starts from the commit that has the fix.
-    quest.start = quest.head = { commit: trunk.commit, tree: trunk.tree };
-    quest.delivered = trunk.commit;
-    quest.base = trunk.branch;
+/** Until there is work to lose, the quest starts wherever the labels and the config say now. */
+export function mayChangeBase({ quest, pull, jobs }: QuestLedger): boolean {
+  return !pull && !quest.tasks.some(({ from, companion }) => from ?? companion) && !jobs.some(({ parting }) => parting);
+}
+
+function followBase(ledger: QuestLedger, facts: Facts, context: Context): QuestLedger {
+  const { quest } = ledger;
+  const { base } = facts;
+  if (!base || !mayChangeBase(ledger)) return ledger;
+  if ("reason" in base) {
+    cancelJobs(ledger, liveJobs(ledger), context);
+    halt(ledger, base, context);
+    return ledger;
+  }
+  lift(ledger, "base");
+  const { branch, ...tip } = base;
+  if (quest.opened && branch !== quest.base) {
+    const { pausedBy } = quest;
+    end(ledger, "cancelled", context);
+    const restarted = startAgain(ledger, facts, context);
+    restarted.quest.pausedBy = pausedBy;
+    return restarted;
+  }
+  // A quest that waited for a fix to the config starts from the commit that has the fix.
+  if (!quest.opened)
+    Object.assign(quest, { base: branch, start: tip, head: tip, verified: tip.tree, delivered: tip.commit });
+  return ledger;
+}
+
+/** Asks before the work begins, and again before the pull request opens. */
+export function followRivals(ledger: QuestLedger, { rivals }: IssueFacts, context: Context): void {
+  const { quest } = ledger;
+  const pulls = rivals.filter((number) => !quest.rivals.includes(number));
+  if (pulls.length === 0) return lift(ledger, "duplicate");
+  const isAtStart = !quest.opened && liveJobs(ledger).length === 0;
+  const isAtEnd = candidateOf(ledger) !== null && !intends(ledger, "deliver");
+  if (!ledger.ended && !ledger.stop && !ledger.pull && (isAtStart || isAtEnd)) {
+    halt(ledger, { reason: "duplicate", pulls }, context);
   }
 }
 
 export function followQuestsPull(ledger: QuestLedger, pull: PullFacts, { branch }: Facts, context: Context): void {
   const { quest } = ledger;
   if (pull.state === "closed") {
-    if (ledger.stop?.reason === "pull_closed") return;
     cancelJobs(ledger, liveJobs(ledger), context);
     withdraw(ledger, "deliver");
     return halt(ledger, { reason: "pull_closed" }, context);
   }
-  if (ledger.stop?.reason === "pull_closed") carryOn(ledger);
+  lift(ledger, "pull_closed");
   quest.base = pull.base;
   if (!branch || branch.commit === quest.delivered) return;
   if (branch.commit === quest.head.commit && intends(ledger, "deliver")) return;
 
-  // A person pushed. Their commit is the quest's head now; unfinished work was built on the old one and stays on its ref.
-  quest.head = branch;
-  quest.delivered = branch.commit;
-  quest.securityRound = 1;
+  // A person pushed. Their commit is the quest's head now, and work that is not on the branch is merged onto it.
+  const tookOver = quest.published?.commit === quest.delivered;
+  Object.assign(quest, { head: branch, delivered: branch.commit, verified: branch.tree, securityRound: 1 });
   for (const task of quest.tasks) {
-    task.protected = [];
-    if (isUnfinished(task)) task.state = "dropped";
+    const isOvertaken = isPlanned(task) ? tookOver && (task.stop !== null || task.delivered) : !task.skill;
+    if (isUnfinished(task) && isOvertaken) drop(ledger, task, context);
+    if (task.state === "done" && task.work && !task.delivered) task.state = "merge";
   }
-  const working = liveJobs(ledger).filter(({ lane }) => lane === "work");
-  cancelJobs(ledger, working, context);
   withdraw(ledger, "deliver", "skill");
   if (ledger.stop?.reason !== "budget") carryOn(ledger);
 }
@@ -153,7 +162,7 @@ function followPersonsPull(ledger: Ledger | null, facts: Facts, pull: PullFacts,
     ledger.ended = null;
     track(ledger, pull);
   }
-  if (isExempt(pull, context)) return ledger && Object.assign(ledger, { wanted: null });
+  if (isExempt(pull, context) || !pull.mergeBase) return ledger && Object.assign(ledger, { wanted: null });
   return pull.onRequest || !context.rules.hasWorkflow ? ledger : wantReview(ledger, facts, pull);
 }
 

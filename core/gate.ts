@@ -1,5 +1,6 @@
 import type { Context, PullFacts } from "./facts.ts";
-import type { Ledger, Review, Stop } from "./ledger.ts";
+import type { Ledger, Review } from "./ledger.ts";
+import type { Stop } from "./stop.ts";
 
 export interface Candidate {
   head: string;
@@ -8,7 +9,7 @@ export interface Candidate {
 
 export const SECURITY = "security";
 
-type Verdict =
+export type Verdict =
   | { state: "approved"; reviews: Review[] }
   | { state: "rejected"; review: Review }
   | { state: "pending"; required: string };
@@ -19,7 +20,7 @@ export type Standing = { pull: number } & (
   | { state: "published"; by: string }
   | { state: "stopped"; stop: Stop }
   | { state: "on_request"; why: NonNullable<PullFacts["onRequest"]> }
-  | { state: "exempt" | "ended" | "no_rules" }
+  | { state: "exempt" | "ended" | "paused" | "no_rules" | "no_merge_base" }
 );
 
 /** Worst first. Only the last two are green. */
@@ -29,6 +30,8 @@ const ORDER: Standing["state"][] = [
   "stopped",
   "ended",
   "no_rules",
+  "no_merge_base",
+  "paused",
   "on_request",
   "pending",
   "approved",
@@ -72,15 +75,14 @@ export function standingOf(pull: PullFacts, ledger: Ledger | null, context: Cont
   const quest = ledger?.quest;
   // Who has to approve is in the config, so without it no approval is known to be enough.
   if (context.rules.blockers.length > 0) return { pull: number, state: "no_rules" };
-  const verdict = {
-    pull: number,
-    ...verdictOn(mergeBase ? ledger : null, { head, mergeBase: mergeBase ?? "" }, context),
-  };
+  if (!mergeBase) return { pull: number, state: "no_merge_base" };
+  const verdict = { pull: number, ...verdictOn(ledger, { head, mergeBase }, context) };
   if (verdict.state === "approved") return verdict;
   if (!quest && isExempt(pull, context)) return { pull: number, state: "exempt" };
   if (verdict.state === "rejected") return verdict;
   if (quest?.published?.commit === head) return { pull: number, state: "published", by: quest.published.by };
   if (quest && ledger.ended) return { pull: number, state: "ended" };
+  if (quest?.pausedBy) return { pull: number, state: "paused" };
   if (ledger?.stop) return { pull: number, state: "stopped", stop: ledger.stop };
   if (!context.rules.hasWorkflow) return { pull: number, state: "no_rules" };
   if (!quest && pull.onRequest && ledger?.wanted !== head) {

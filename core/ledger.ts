@@ -1,51 +1,13 @@
 // The stored state of one quest. Users keep these files, so a change here needs a new version and a migration.
+import * as z from "zod";
 import { TaskSettings } from "./config.ts";
 import { Permissions, ROLE_NAMES } from "./roles.ts";
-import * as z from "zod";
-import { FAILURES, Feedback } from "./messages.ts";
-import { Sha } from "./schema.ts";
-import { ASSIGNMENT_KINDS } from "./team.ts";
+import { Revision, Sha } from "./schema.ts";
+import { Lane, Stop, WorkKind } from "./stop.ts";
+import { Task } from "./task.ts";
 import { Finding } from "./verdict.ts";
 
 export const LEDGER_VERSION = 1;
-
-const Revision = z.object({ commit: Sha, tree: Sha });
-export type Revision = z.infer<typeof Revision>;
-
-const Task = z.object({
-  id: z.string(),
-  title: z.string(),
-  description: z.string(),
-  agent: z.string(),
-  dependsOn: z.array(z.string()),
-  paths: z.array(z.string()),
-  acceptance: z.array(z.string()),
-  /** Its result is its summary, posted on the issue. */
-  reportOnly: z.boolean(),
-  /** 0 in the plan; a task that an agent creates is one deeper than its own. */
-  depth: z.int(),
-  /** A skill that an agent proposed. The hub commits it, with no assignment. */
-  proposal: z.object({ path: z.string(), content: z.string() }).nullable(),
-  /** The security findings that this task exists to fix; null for a planned task. */
-  repairs: z.array(Finding).nullable(),
-  state: z.enum(["todo", "review", "done", "dropped"]),
-  round: z.int(),
-  /** The quest's head when the task began. */
-  from: Revision.nullable(),
-  /** The last checkpoint; null while the task has changed nothing. */
-  work: Revision.nullable(),
-  /** What the last checkpoint could not take as it was. */
-  refused: z.array(z.object({ path: z.string(), reason: z.string() })),
-  /** Workflow files in the last checkpoint that GitHub would not let the App write. */
-  held: z.array(z.string()),
-  /** Protected paths that the task changes, until they reach the branch. */
-  protected: z.array(z.string()),
-  feedback: Feedback.nullable(),
-  summary: z.string().nullable(),
-  verified: z.array(z.string()),
-  approval: z.object({ summary: z.string(), evidence: z.array(z.string()) }).nullable(),
-});
-export type Task = z.infer<typeof Task>;
 
 const Quest = z.object({
   /** Labelling the issue again starts the next run, with refs of its own. */
@@ -53,14 +15,21 @@ const Quest = z.object({
   /** `agent` is the role or name after the colon of a label such as `quest:qa`. */
   label: z.object({ name: z.string(), agent: z.string().nullable(), event: z.string(), at: z.number() }),
   settings: TaskSettings,
+  /** For a companion: the quest in another repository that it does one task of, and that quest's head. */
+  partOf: z.object({ repository: z.string(), issue: z.int(), commit: Sha }).nullable(),
   /** The newest `closed` event that the quest has outlived. A newer one ends it, even if the issue was reopened. */
   lastClose: z.string().nullable(),
+  pausedBy: z.string().nullable(),
   base: z.string(),
   start: Revision,
-  /** All reviewed tasks so far. */
+  /** All reviewed tasks so far, one commit each. */
   head: Revision,
+  /** The last tree of the head that needs no further `verify`. */
+  verified: Sha,
   /** Where `quest/<issue>` was last seen or put. */
   delivered: Sha,
+  /** The approved commit that the pull request's text tells of. */
+  described: Sha.nullable(),
   /** Where an earlier run left the branch. Only from there may it be moved backwards. */
   replaces: Sha.nullable(),
   /** Whether the branch and the anchor have been asked for. */
@@ -68,8 +37,20 @@ const Quest = z.object({
   /** The quest's own empty commit, which carries its check runs. */
   anchor: Sha.nullable(),
   statusComment: z.number().nullable(),
-  planned: z.boolean(),
+  /** No task begins until the plan is accepted. */
+  plan: z.enum(["wanted", "offered", "accepted"]),
+  /** What people want changed, until a plan that began after `serial` has answered it. */
+  feedback: z.object({ text: z.string(), serial: z.int() }).nullable(),
+  /** How often the lead has been called back for a failed task. */
+  replans: z.int(),
+  /** Only ever added to, since a task's position names its ref. */
   tasks: z.array(Task),
+  /** Sub-issues that are not part of the plan. */
+  leftOut: z.array(z.int()),
+  /** GitHub would not take the tasks' sub-issues, so the quest does without. */
+  issuesRefused: z.boolean(),
+  /** People's pull requests for the same issue that a maintainer knows of. */
+  rivals: z.array(z.int()),
   spawned: z.array(
     z.object({
       name: z.string(),
@@ -82,6 +63,7 @@ const Quest = z.object({
   ),
   /** The agents that have changed files, and so cannot approve. */
   authors: z.array(z.string()),
+  verifyRound: z.int(),
   securityRound: z.int(),
   /** The commit whose changes to protected paths a maintainer approved. */
   allowed: Sha.nullable(),
@@ -90,30 +72,42 @@ const Quest = z.object({
 export type Quest = z.infer<typeof Quest>;
 
 const Work = z.object({
-  kind: z.enum(ASSIGNMENT_KINDS),
-  agent: z.string(),
+  kind: WorkKind,
+  /** Null for a chore. */
+  agent: z.string().nullable(),
   task: z.string().nullable(),
-  /** For a gate review: the entry of `gate.require` that it answers. */
-  required: z.string().nullable(),
   commit: Sha,
   parent: Sha,
+  /** For a gate review: the entry of `gate.require` that it answers. */
+  required: z.string().optional(),
+  /** For a merge: the quest's head. */
+  onto: Revision.optional(),
+  /** For a plan: the tasks that it takes the place of, and those of them that had failed. */
+  covers: z.array(z.string()).optional(),
+  failed: z.array(z.string()).optional(),
 });
 export type Work = z.infer<typeof Work>;
 
+const Assigned = Work.extend({ id: z.int() });
+export type Assigned = z.infer<typeof Assigned>;
+
 const Job = z.object({
   attempt: z.string(),
-  /** A security job takes nothing but security reviews, so it never runs the change's code. */
-  lane: z.enum(["work", "security"]),
+  lane: Lane,
   state: z.enum(["requested", "running", "ended"]),
   at: z.number(),
   run: z.number().nullable(),
   /** A digest of the run and the nonce that claimed the job. */
   holder: z.string().nullable(),
-  assignment: Work.extend({ id: z.int() }).nullable(),
+  assignment: Assigned.nullable(),
+  /** The assignment that it was stopped in. It may still save that work, until another job takes the task. */
+  parting: Assigned.nullable(),
   /** The last assignment that it finished, so that a repeated message gets the same answer. */
   finished: z.int().nullable(),
   /** Likewise for its last tool call that changed the quest. A worker makes one at a time. */
   lastCall: z.object({ id: z.string(), result: z.unknown() }).nullable(),
+  /** The task whose files it has at hand. */
+  lastTask: z.string().nullable(),
 });
 export type Job = z.infer<typeof Job>;
 
@@ -132,29 +126,6 @@ const Review = z.object({
 });
 export type Review = z.infer<typeof Review>;
 
-const Stop = z.discriminatedUnion("reason", [
-  z.object({
-    reason: z.literal("failed"),
-    kind: z.enum(ASSIGNMENT_KINDS),
-    failure: z.enum(FAILURES),
-    detail: z.string(),
-  }),
-  z.object({ reason: z.literal("rounds"), task: z.string() }),
-  z.object({ reason: z.literal("findings"), dispute: z.string().nullable() }),
-  z.object({ reason: z.literal("jobs"), lane: Job.shape.lane, run: z.number().nullable() }),
-  z.object({ reason: z.literal("budget") }),
-  z.object({
-    reason: z.literal("nobody"),
-    why: z.enum(["unknown", "edits", "targets", "reviewer", "approver"]),
-    name: z.string(),
-  }),
-  z.object({ reason: z.literal("workflows"), task: z.string() }),
-  z.object({ reason: z.literal("protected") }),
-  z.object({ reason: z.literal("refused"), act: z.enum(["dispatch", "keep", "branch", "pull"]), detail: z.string() }),
-  z.object({ reason: z.literal("pull_closed") }),
-]);
-export type Stop = z.infer<typeof Stop>;
-
 const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("greet") }),
   z.object({ kind: z.literal("open") }),
@@ -165,7 +136,14 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("review"), head: Sha, mergeBase: Sha, required: z.string() }),
   z.object({ kind: z.literal("report"), task: z.string() }),
   z.object({ kind: z.literal("skill"), task: z.string() }),
+  z.object({ kind: z.literal("issues") }),
+  /** Closes the sub-issues of a run that a new one has replaced. */
+  z.object({ kind: z.literal("retire"), issues: z.array(z.object({ id: z.string(), reopen: z.boolean() })) }),
+  z.object({ kind: z.literal("delegate"), task: z.string() }),
+  z.object({ kind: z.literal("recall"), repository: z.string(), issue: z.int() }),
+  z.object({ kind: z.literal("link"), repository: z.string(), pull: z.int() }),
   z.object({ kind: z.literal("notice") }),
+  z.object({ kind: z.literal("close") }),
   z.object({ kind: z.literal("clean"), runs: z.array(z.int()), branchAt: Sha.nullable() }),
 ]);
 export type Act = z.infer<typeof Act>;
@@ -174,7 +152,7 @@ export type Act = z.infer<typeof Act>;
 const Intent = z.object({ id: z.string(), at: z.number(), act: Act });
 export type Intent = z.infer<typeof Intent>;
 
-const Ending = z.enum(["merged", "unchanged", "reported", "cancelled", "closed", "unlabelled"]);
+const Ending = z.enum(["merged", "unchanged", "reported", "rejected", "cancelled", "closed", "unlabelled"]);
 export type Ending = z.infer<typeof Ending>;
 
 export const Ledger = z.object({
@@ -198,8 +176,11 @@ export const Ledger = z.object({
   serial: z.int(),
   /** Agent runs since the start or the last `/quest retry`. */
   spent: z.int(),
+  /** In a row, of work that belongs to no task. */
   failures: z.int(),
   lastFailure: z.string().nullable(),
+  /** When a lost job last counted as a failure. Jobs that are lost together count once. */
+  lostAt: z.number(),
 });
 export type Ledger = z.infer<typeof Ledger>;
 
@@ -207,6 +188,10 @@ export type QuestLedger = Ledger & { quest: Quest };
 
 export function isQuest(ledger: Ledger | null): ledger is QuestLedger {
   return Boolean(ledger?.quest);
+}
+
+export function taskOf(ledger: Ledger | null, id: string | null | undefined): Task | undefined {
+  return ledger?.quest?.tasks.find((task) => task.id === id);
 }
 
 export function emptyLedger(number: number, request: Ledger["request"]): Ledger {
@@ -227,5 +212,6 @@ export function emptyLedger(number: number, request: Ledger["request"]): Ledger 
     spent: 0,
     failures: 0,
     lastFailure: null,
+    lostAt: 0,
   };
 }

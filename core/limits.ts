@@ -19,6 +19,10 @@ export const LIMITS = {
   allSkillFiles: 1_000,
   allSkillBytes: 8 * MiB,
   tasks: 100,
+  /** With those that replanning dropped. */
+  tasksEver: 300,
+  /** Times that the lead is called back for failed tasks before a person is. */
+  replans: 2,
   criteria: 30,
   findings: 100,
   titleChars: 200,

@@ -1,5 +1,6 @@
 // The names of what Questline keeps in a repository.
-import type { QuestLedger, Task } from "./ledger.ts";
+import type { QuestLedger } from "./ledger.ts";
+import type { Task } from "./task.ts";
 import { fold } from "./text.ts";
 
 export const GATE = "questline/gate";
@@ -37,6 +38,11 @@ export function questRefs(issue: number): string {
   return `refs/questline/${issue}/`;
 }
 
+export function issueOfRef(ref: string): number | undefined {
+  const digits = /^refs\/questline\/([1-9]\d{0,8})\//.exec(ref)?.[1];
+  return digits ? Number(digits) : undefined;
+}
+
 export function anchorRef({ number, quest }: QuestLedger): string {
   return `${questRefs(number)}${quest.run}/checks`;
 }
@@ -48,6 +54,11 @@ export function taskRef({ number, quest }: QuestLedger, task: Task): string {
 
 export function heldRef(ledger: QuestLedger, task: Task): string {
   return `${taskRef(ledger, task)}-held`;
+}
+
+/** A task's work as it was before a conflict. */
+export function beforeRef(ledger: QuestLedger, task: Task): string {
+  return `${taskRef(ledger, task)}-before`;
 }
 
 export function isWorkflow(path: string): boolean {
@@ -65,4 +76,8 @@ export function questLabel(label: string, configured: string): { agent: string |
   const rest = fold(label).startsWith(fold(configured)) ? fold(label).slice(fold(configured).length) : "";
   const agent = /^\s*:\s*(.+)$/.exec(rest)?.[1];
   return agent ? { agent } : undefined;
+}
+
+export function baseOfLabel(label: string): string | undefined {
+  return /^\s*base\s*:\s*(\S.*?)\s*$/i.exec(label)?.[1];
 }

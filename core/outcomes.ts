@@ -1,9 +1,13 @@
-// What the result of each kind of assignment means for the quest.
-import { SECURITY } from "./gate.ts";
+// What the result of each kind of work means for the quest.
+import { type Kept, takeCheckpoint } from "./checkpoints.ts";
 import type { Context } from "./facts.ts";
-import { isQuest, type Ledger, type QuestLedger, type Task, type Work } from "./ledger.ts";
+import { SECURITY } from "./gate.ts";
+import { combined, land, takeConflict } from "./integration.ts";
+import { type Assigned, isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
+import { giveUpReplanning } from "./planning.ts";
+import { isPlanned, type Task } from "./task.ts";
 import { cut } from "./text.ts";
 import { rule } from "./tool-calls.ts";
 import { CLOSING_TOOL, Completion } from "./tools.ts";
@@ -11,33 +15,58 @@ import { clearFailures, halt, intend } from "./transitions.ts";
 import { blocking, Verdict } from "./verdict.ts";
 
 const KEPT_REVIEWS = 30;
-/** Another run would only fail the same way, so these go straight to a person. */
-const LASTING: Failure[] = ["auth", "rate_limit", "no_target", "no_secret", "setup", "sandbox"];
+/** Another run would only fail the same way, and so would any other task, so these go straight to a person. */
+const LASTING: Failure[] = ["auth", "rate_limit", "setup", "sandbox"];
+/** These are as lasting, but may be one agent's alone. */
+const AGENTS_OWN: Failure[] = ["no_target", "no_secret"];
 
-export function conclude(ledger: Ledger, work: Work, { outcome, model }: Finish, context: Context): void {
-  if ("failure" in outcome) return fail(ledger, work, outcome.failure, outcome.detail, context);
-  const { result, verification } = outcome;
-  const ruling = rule(ledger, work, CLOSING_TOOL[work.kind], result, context.rules);
-  if ("problems" in ruling) return fail(ledger, work, "no_result", ruling.problems.join("\n"), context);
-
-  const task = ledger.quest?.tasks.find(({ id }) => id === work.task);
-  if (task && work.kind === "implement" && !task.reportOnly && !isAccountedFor(task, verification)) {
-    return fail(ledger, work, "worker", "The tree that was verified is not the tree of the last checkpoint.", context);
+/** `kept` is a merge's tree, which the hub has committed. */
+export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept?: Kept }, context: Context): void {
+  const { outcome, model, kept } = finish;
+  const { kind } = work;
+  const task = taskOf(ledger, work.task);
+  const failWith = (failure: Failure, detail: string): void => fail(ledger, work, failure, detail, context);
+  if ("failure" in outcome) return failWith(outcome.failure, outcome.detail);
+  if (kind === "merge" || "merge" in outcome) {
+    if (!isQuest(ledger) || !task || !kept || !("merge" in outcome)) return failWith("worker", "There was no merge.");
+    return merged(ledger, task, work, { kept, conflicts: outcome.merge.conflicts }, context);
   }
-  clearFailures(ledger);
-  if (work.kind === "security") return secured(ledger, work, Verdict.parse(result), model ?? null, context);
+  const { result, verification } = outcome;
+  if (kind === "verify") {
+    if (!isQuest(ledger) || !verification) return failWith("worker", "There was no verification.");
+    const isOnHead = work.commit === ledger.quest.head.commit;
+    if (isOnHead && verification.tree !== ledger.quest.head.tree)
+      return failWith("worker", "Another tree was verified.");
+    clearFailures(ledger);
+    return combined(ledger, verification, context);
+  }
+
+  const ruling = rule(ledger, work, CLOSING_TOOL[kind], result, context);
+  if ("problems" in ruling) return failWith("no_result", ruling.problems.join("\n"));
+  if (task && kind === "implement" && !task.reportOnly && !isAccountedFor(task, verification)) {
+    return failWith("worker", "The tree that was verified is not the tree of the last checkpoint.");
+  }
+  if (task) clearFailures(task);
+  // A job has worked, so the earlier losses were not in a row. A lead's failures are its own.
+  if (!task || !ledger.lastFailure) clearFailures(ledger);
+  if (kind === "security") return secured(ledger, work, Verdict.parse(result), model ?? null, context);
   if (!isQuest(ledger)) return;
   if (!task) ruling.apply();
-  else if (work.kind === "review") reviewed(ledger, task, Verdict.parse(result), context);
+  else if (kind === "review") reviewed(ledger, task, Verdict.parse(result), context);
   else if (task.reportOnly) reported(ledger, task, Completion.parse(result).summary, context);
   else implemented(ledger, task, cut(Completion.parse(result).summary, LIMITS.textChars), verification, context);
 }
 
-function fail(ledger: Ledger, { kind }: Work, failure: Failure, detail: string, context: Context): void {
-  ledger.lastFailure = detail;
-  if (++ledger.failures >= LIMITS.failures || LASTING.includes(failure)) {
-    halt(ledger, { reason: "failed", kind, failure, detail }, context);
-  }
+function fail(ledger: Ledger, work: Work, failure: Failure, detail: string, context: Context): void {
+  const task = taskOf(ledger, work.task);
+  const record = task ?? ledger;
+  const stop = { reason: "failed", kind: work.kind, failure, detail } as const;
+  record.lastFailure = detail;
+  if (LASTING.includes(failure)) return halt(ledger, stop, context);
+  if (++record.failures < LIMITS.failures && !AGENTS_OWN.includes(failure)) return;
+  if (task) task.stop = stop;
+  else if (work.kind === "plan" && isQuest(ledger) && giveUpReplanning(ledger)) clearFailures(ledger);
+  else halt(ledger, stop, context);
 }
 
 /** Either the committed tree is the verified one, or the hub itself held something back and will say so. */
@@ -46,7 +75,8 @@ function isAccountedFor(task: Task, verification: Verification | undefined): boo
 }
 
 function reported(ledger: QuestLedger, task: Task, summary: string, context: Context): void {
-  Object.assign(task, { state: "done", summary });
+  task.summary = summary;
+  land(ledger, task);
   intend(ledger, { kind: "report", task: task.id }, context);
 }
 
@@ -57,55 +87,83 @@ function implemented(
   verification: Verification | undefined,
   context: Context,
 ): void {
-  task.summary = summary;
-  task.verified = verification?.passed ?? [];
-  const sendBack = (from: Feedback["from"], text: string): void =>
-    anotherRound(ledger, task, { from, text, findings: [] }, context);
+  Object.assign(task, { summary, verified: verification?.passed ?? [], weakened: verification?.weakened ?? [] });
+  if (wasHeldBack(ledger, task, context)) return;
+  if (task.work && verification?.failed) {
+    const text = `$ ${verification.failed.command}\n${verification.failed.output}`;
+    anotherRound(ledger, task, { from: "verify", text, findings: [] }, context);
+  } else if (task.work) {
+    task.state = "review";
+  } else if (task.conflict) {
+    // Dropping one side of a conflict whole is a person's decision.
+    task.stop = { reason: "conflict" };
+  } else if (task.origin === "security") {
+    // Asking security again about the same commit would be shopping for a verdict.
+    task.state = "dropped";
+    halt(ledger, { reason: "findings", dispute: summary }, context);
+  } else {
+    task.verified = [];
+    land(ledger, task);
+  }
+}
 
+function wasHeldBack(ledger: QuestLedger, task: Task, context: Context): boolean {
   if (task.held.length > 0) {
     const text = `Questline may not change workflows, so these were set aside: ${task.held.join(", ")}. Do without them, and say in your summary what a maintainer should change there.`;
-    task.feedback = { from: "hub", text, findings: [] };
-    halt(ledger, { reason: "workflows", task: task.id }, context);
+    Object.assign(task, {
+      state: "todo",
+      stop: { reason: "workflows" },
+      feedback: { from: "hub", text, findings: [] },
+    });
   } else if (task.refused.length > 0) {
     const files = task.refused.map(({ path, reason }) => `${path}: ${reason}`);
-    sendBack(
-      "hub",
-      ["These files were not kept as you left them. The rest of your work is in place.", ...files].join("\n"),
+    const text = ["These files were not kept as you left them. The rest of your work is in place.", ...files].join(
+      "\n",
     );
-  } else if (!task.work) {
-    // Asking security again about the same commit would be shopping for a verdict.
-    if (task.repairs) halt(ledger, { reason: "findings", dispute: summary }, context);
-    Object.assign(task, { state: task.repairs ? "dropped" : "done", feedback: null, verified: [] });
-  } else if (verification?.failed) {
-    sendBack("verify", `$ ${verification.failed.command}\n${verification.failed.output}`);
-  } else {
-    task.state = "review";
+    anotherRound(ledger, task, { from: "hub", text, findings: [] }, context);
   }
+  return task.held.length + task.refused.length > 0;
+}
+
+function merged(
+  ledger: QuestLedger,
+  task: Task,
+  { onto, parent }: Work,
+  { kept, conflicts }: { kept: Kept; conflicts: string[] },
+  context: Context,
+): void {
+  const before = task.work;
+  // A person has pushed meanwhile, so it is merged again.
+  if (!before || onto?.commit !== ledger.quest.head.commit) return;
+  clearFailures(task);
+  Object.assign(task, { from: onto, isBehind: false });
+  takeCheckpoint(ledger, task, kept, context);
+  if (conflicts.length > 0) takeConflict(ledger, task, { paths: conflicts, before, since: parent }, context);
+  else if (wasHeldBack(ledger, task, context)) return;
+  else if (task.state === "merge") land(ledger, task);
+  else task.state = "todo";
 }
 
 function reviewed(ledger: QuestLedger, task: Task, verdict: Verdict, context: Context): void {
   const { summary, findings = [], evidence = [] } = verdict;
-  if (verdict.verdict === "request_changes") {
-    return anotherRound(ledger, task, { from: "reviewer", text: summary, findings }, context);
-  }
-  Object.assign(task, { state: "done", approval: { summary, evidence }, feedback: null });
-  ledger.quest.head = task.work ?? ledger.quest.head;
+  if (verdict.verdict === "approve") Object.assign(task, { state: "merge", approval: { summary, evidence } });
+  else anotherRound(ledger, task, { from: "reviewer", text: summary, findings }, context);
 }
 
-function anotherRound(ledger: QuestLedger, task: Task, feedback: Feedback, context: Context): void {
-  task.state = "todo";
-  task.feedback = feedback;
+function anotherRound({ quest }: QuestLedger, task: Task, feedback: Feedback, context: Context): void {
+  Object.assign(task, { state: "todo", feedback, approval: null });
+  const forLead = isPlanned(task) && !quest.label.agent && quest.replans < LIMITS.replans;
   if (task.round < context.rules.config.max_rounds) task.round++;
-  else halt(ledger, { reason: "rounds", task: task.id }, context);
+  else task.stop = task.conflict ? { reason: "conflict" } : { reason: "rounds", forLead };
 }
 
 function secured(ledger: Ledger, work: Work, verdict: Verdict, model: string | null, context: Context): void {
-  const { commit: head, parent: mergeBase, agent } = work;
-  const required = work.required ?? SECURITY;
+  const { commit: head, parent: mergeBase, required = SECURITY } = work;
   const { summary, findings = [] } = verdict;
   const { config } = context.rules;
   const approved = verdict.verdict === "approve" && blocking(findings, config.gate.block_on).length === 0;
   const seal = approved ? context.seal(head, mergeBase, required) : null;
+  const agent = work.agent ?? required;
   ledger.reviews = [
     ...ledger.reviews.slice(1 - KEPT_REVIEWS),
     { head, mergeBase, required, approved, seal, agent, model, summary, findings, postedOn: null },

@@ -1,14 +1,41 @@
 import picomatch from "picomatch";
 
+function bare(glob: string): string {
+  const text = glob.trim().replace(/^\.?\/+|\/+$/g, "");
+  return text === "." || !text ? "**" : text;
+}
+
 /** Globs as people write them in a config: from the repository's root, and a folder stands for all that is in it. */
 export function pathMatcher(globs: string[], options: { anyCase?: boolean } = {}): (path: string) => boolean {
-  const bare = globs
-    .map((glob) => glob.trim().replace(/^\.?\/+|\/+$/g, ""))
-    .map((glob) => (glob === "." || !glob ? "**" : glob));
   const matches = picomatch(
-    bare.flatMap((glob) => [glob, `${glob}/**`]),
+    globs.map(bare).flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true, nonegate: true, nocase: options.anyCase },
   );
   // A glob's wildcards stop at a line break, which a file's name may hold.
   return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, "_"));
+}
+
+const WILDCARD = /[*?[\]{}()!]/;
+
+/** What every path that a glob matches starts with, and the extension that it ends with if that is known. */
+function bounds(glob: string): { start: string; extension: string | undefined } {
+  const text = bare(glob).toLowerCase();
+  const wildcard = text.search(WILDCARD);
+  const extension = /[^/]\.([a-z0-9]+)$/.exec(text)?.[1];
+  return { start: wildcard < 0 ? `${text}/` : text.slice(0, wildcard), extension };
+}
+
+/** Tells whether other globs could name a file that one of these names. In doubt, they do. */
+export function overlapTest(globs: string[]): (others: string[]) => boolean {
+  const own = globs.map(bounds);
+  return (others) =>
+    others.map(bounds).some((b) =>
+      own.some((a) => {
+        const [outer, inner] = a.start.length <= b.start.length ? [a, b] : [b, a];
+        // A plain name may be a folder's, even with a dot in it.
+        const isFolder = outer.start.endsWith(`.${outer.extension}/`);
+        const differ = !isFolder && a.extension && b.extension && a.extension !== b.extension;
+        return inner.start.startsWith(outer.start) && !differ;
+      }),
+    );
 }

@@ -33,10 +33,15 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-/** Every reason at once, so that the lead can fix the plan in one go. `existing` are the ids that the quest has already. */
-export function graphProblems(tasks: PlannedTask[], existing: string[] = []): string[] {
+interface Node {
+  id: string;
+  dependsOn: string[];
+}
+
+/** Every reason at once, so that the lead can fix the plan in one go. `existing` are the quest's other tasks. */
+export function graphProblems(tasks: PlannedTask[], existing: Node[] = []): string[] {
   const problems: string[] = [];
-  const ids = new Set(existing);
+  const ids = new Set(existing.map(({ id }) => id));
   for (const { id } of tasks) {
     if (ids.has(id)) problems.push(`Two tasks have the id "${id}". Give each its own.`);
     ids.add(id);
@@ -46,13 +51,13 @@ export function graphProblems(tasks: PlannedTask[], existing: string[] = []): st
       problems.push(`Task "${id}" depends on "${unknown}", which is not in the plan.`);
     }
   }
-  const cycle = findCycle(tasks);
+  const cycle = findCycle([...tasks.map(({ id, depends_on = [] }) => ({ id, dependsOn: depends_on })), ...existing]);
   if (cycle) problems.push(`The dependencies form a cycle: ${cycle.join(" -> ")}. Remove one of them.`);
   return problems;
 }
 
-function findCycle(tasks: PlannedTask[]): string[] | undefined {
-  const dependencies = new Map(tasks.map((task) => [task.id, task.depends_on ?? []]));
+function findCycle(nodes: Node[]): string[] | undefined {
+  const dependencies = new Map(nodes.map(({ id, dependsOn }) => [id, dependsOn]));
   const cleared = new Set<string>();
   const visit = (id: string, trail: string[]): string[] | undefined => {
     if (cleared.has(id)) return undefined;
@@ -64,5 +69,5 @@ function findCycle(tasks: PlannedTask[]): string[] | undefined {
     cleared.add(id);
     return undefined;
   };
-  return tasks.map(({ id }) => visit(id, [])).find(Boolean);
+  return nodes.map(({ id }) => visit(id, [])).find(Boolean);
 }

@@ -1,14 +1,13 @@
 // What a worker's claims, checkpoints and results do to the ledger.
-import type { Rules } from "./rules.ts";
-import { agentNamed } from "./staff.ts";
-import { rule } from "./tool-calls.ts";
+import { type Kept, takeCheckpoint, writableTask } from "./checkpoints.ts";
 import type { Context, Facts } from "./facts.ts";
-import { isQuest, type Job, type Ledger, type QuestLedger, type Revision, type Task, type Work } from "./ledger.ts";
+import { type Assigned, type Job, type Ledger, taskOf } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { type Finish, Refusal, type ToolCall } from "./messages.ts";
-import { heldRef, taskRef, WORKFLOW_PATH } from "./names.ts";
+import { WORKFLOW_PATH } from "./names.ts";
 import { conclude } from "./outcomes.ts";
-import { endJob, halt, intend, liveJobs } from "./transitions.ts";
+import { rule } from "./tool-calls.ts";
+import { endJob, halt, liveJobs } from "./transitions.ts";
 
 /** Who is speaking: the attempt, and the digest of the run and nonce that claimed it. */
 export interface Caller {
@@ -16,20 +15,12 @@ export interface Caller {
   holder: string;
 }
 
-/** A checkpoint, after the hub has checked and committed it. */
-export interface Kept extends Pick<Task, "refused" | "held" | "protected"> {
-  assignment: number;
-  work: Revision | null;
-  /** The commit that has the `held` files. */
-  heldCommit: string | null;
-}
-
 export type Report = Caller &
   (
     | { kind: "claim"; run: number; workflow: string | null }
     | { kind: "checkpoint"; kept: Kept }
     | { kind: "tool"; call: ToolCall }
-    | { kind: "finish"; finish: Finish }
+    | { kind: "finish"; finish: Finish & { kept?: Kept } }
   );
 
 export function jobOf(ledger: Ledger | null, { attempt, holder }: Caller): Job {
@@ -38,29 +29,12 @@ export function jobOf(ledger: Ledger | null, { attempt, holder }: Caller): Job {
   return job;
 }
 
-export function workOf(ledger: Ledger | null, caller: Caller, assignment: number): Work {
+/** With `orParting`, also the assignment that the job was stopped in. */
+export function workOf(ledger: Ledger | null, caller: Caller, assignment: number, orParting = false): Assigned {
   const job = jobOf(ledger, caller);
-  if (job.assignment?.id !== assignment) throw new Refusal("stale", "This assignment is over.");
-  return job.assignment;
-}
-
-export interface Writable {
-  ledger: QuestLedger;
-  task: Task;
-  from: Revision;
-}
-
-/** The task that a checkpoint is for. Only an implementation may change files, and only an agent that edits. */
-export function writableTask(ledger: Ledger | null, work: Work, rules: Rules): Writable {
-  const task = work.kind === "implement" ? ledger?.quest?.tasks.find(({ id }) => id === work.task) : undefined;
-  if (!isQuest(ledger) || !task?.from) throw new Refusal("invalid", `A ${work.kind} assignment may not change files.`);
-  if (task.reportOnly || agentNamed(ledger, rules, work.agent)?.editsFiles === false) {
-    throw new Refusal(
-      "invalid",
-      `${work.agent} may not change files${task.reportOnly ? " in a report-only task" : ""}.`,
-    );
-  }
-  return { ledger, task, from: task.from };
+  const work = job.assignment ?? (orParting ? job.parting : null);
+  if (work?.id !== assignment) throw new Refusal("stale", "This assignment is over.");
+  return work;
 }
 
 /** Throws a `Refusal` before it changes anything. */
@@ -74,13 +48,13 @@ export function receive(ledger: Ledger | null, report: Report, facts: Facts, con
   if (report.kind === "checkpoint") return keep(ledger, report, report.kept, context);
 
   const job = jobOf(ledger, report);
-  if (report.kind === "tool")
+  if (report.kind === "tool") {
     return call(ledger, job, workOf(ledger, report, report.call.assignment), report.call, context);
+  }
   const { assignment } = report.finish;
   if (job.finished === assignment) return;
   const work = workOf(ledger, report, assignment);
-  job.assignment = null;
-  job.finished = assignment;
+  Object.assign(job, { assignment: null, finished: assignment, lastCall: null });
   conclude(ledger, work, report.finish, context);
 }
 
@@ -94,26 +68,20 @@ function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number 
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== attempt);
 }
 
-function call(ledger: Ledger, job: Job, work: Work, { id, name, arguments: input }: ToolCall, context: Context): void {
+function call(ledger: Ledger, job: Job, work: Assigned, toolCall: ToolCall, context: Context): void {
+  const { id, name, arguments: input } = toolCall;
   if (job.lastCall?.id === id) return;
-  const ruling = rule(ledger, work, name, input, context.rules);
+  const ruling = rule(ledger, work, name, input, context);
   if ("problems" in ruling) throw new Refusal("invalid", ruling.problems.join("\n"));
   job.lastCall = { id, result: ruling.apply() };
 }
 
 function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): void {
-  const { ledger, task } = writableTask(stored, workOf(stored, caller, kept.assignment), context.rules);
+  const work = workOf(stored, caller, kept.assignment, true);
+  const { ledger, task } = writableTask(stored, work, context.rules);
   const { authors } = ledger.quest;
-  if (kept.work && !authors.includes(task.agent)) authors.push(task.agent);
-  const point = (ref: string, commit: string, exists: boolean): void => {
-    ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "keep" || act.ref !== ref);
-    intend(ledger, { kind: "keep", ref, commit, exists }, context);
-  };
-  if (kept.work && kept.work.commit !== task.work?.commit) {
-    point(taskRef(ledger, task), kept.work.commit, Boolean(task.work));
-  }
-  if (kept.heldCommit) point(heldRef(ledger, task), kept.heldCommit, task.held.length > 0);
-  Object.assign(task, { work: kept.work, refused: kept.refused, held: kept.held, protected: kept.protected });
+  if (kept.work && work.agent && !authors.includes(work.agent)) authors.push(work.agent);
+  takeCheckpoint(ledger, task, kept, context);
 }
 
 /** A run that ended without its worker's word. The next job continues from the last checkpoint. */
@@ -121,8 +89,14 @@ export function loseJobs(ledger: Ledger, { lostJobs }: Facts, context: Context):
   for (const job of liveJobs(ledger)) {
     const lost = lostJobs.find(({ attempt }) => attempt === job.attempt);
     if (!lost) continue;
+    const task = taskOf(ledger, job.assignment?.task);
+    const stop = { reason: "jobs", lane: job.lane, run: lost.run } as const;
     endJob(ledger, job);
-    if (++ledger.failures < LIMITS.failures || ledger.stop) continue;
-    halt(ledger, { reason: "jobs", lane: job.lane, run: lost.run }, context);
+    if (task) {
+      if (++task.failures >= LIMITS.failures) task.stop = stop;
+    } else if (job.at >= ledger.lostAt) {
+      ledger.lostAt = context.now;
+      if (++ledger.failures >= LIMITS.failures && !ledger.stop) halt(ledger, stop, context);
+    }
   }
 }

@@ -3,6 +3,9 @@ import { cut, fold, oneLine } from "./text.ts";
 
 export const Sha = z.string().regex(/^[0-9a-f]{40}$/);
 
+export const Revision = z.object({ commit: Sha, tree: Sha });
+export type Revision = z.infer<typeof Revision>;
+
 /** People and models both write a single item where a list is meant. */
 export function listOf<Item extends z.ZodType>(item: Item, max: number): z.ZodType<z.output<Item>[]> {
   return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).max(max));

@@ -1,26 +1,21 @@
 // What each agent may ask of the hub. Every call is checked against the default branch's rules as they are now.
 import type * as z from "zod";
-import type { Ledger, QuestLedger, Task, Work } from "./ledger.ts";
-import { isQuest } from "./ledger.ts";
+import type { Context } from "./facts.ts";
+import { type Assigned, isQuest, type Ledger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { SKILLS_PATH } from "./names.ts";
-import { graphProblems, type PlannedTask } from "./plan.ts";
-import { DEFAULT_ROLE, type Permissions, ROLES } from "./roles.ts";
+import type { PlannedTask } from "./plan.ts";
+import { type Author, judgePlan, problemsBeside, tasksFrom } from "./planning.ts";
+import { type Permissions, ROLES } from "./roles.ts";
 import type { Rules } from "./rules.ts";
 import { explain } from "./schema.ts";
 import { agentNamed, assigneeOf, teamOf } from "./staff.ts";
-import { type Agent, agentName, agentsOf, approversFor } from "./team.ts";
+import { isWaiting, newTask } from "./task.ts";
+import { type Agent, agentName, approversFor, isAssignmentKind } from "./team.ts";
 import { CLOSING_TOOL, TOOL_ARGUMENTS, type ToolName } from "./tools.ts";
-import { freeTaskId, isWaiting, newTask } from "./transitions.ts";
+import { freeTaskId } from "./transitions.ts";
 
 type Grant = Exclude<keyof Permissions, "max_subtask_depth">;
-
-interface Call {
-  ledger: QuestLedger;
-  work: Work;
-  agent: Agent;
-  rules: Rules;
-}
 
 /** Why the call is refused, or what accepting it does to the ledger. */
 export type Ruling = { problems: string[] } | { apply(): object };
@@ -43,6 +38,7 @@ function fits(name: keyof typeof NEEDS, ledger: Ledger, { kind }: Work): boolean
 }
 
 export function toolsOf(ledger: Ledger, work: Work, { permissions }: Agent): ToolName[] {
+  if (!isAssignmentKind(work.kind)) return [];
   const more = Object.keys(NEEDS).filter(changesQuest);
   return [CLOSING_TOOL[work.kind], ...more.filter((name) => fits(name, ledger, work) && permissions[NEEDS[name]])];
 }
@@ -51,7 +47,9 @@ const refuse = (...problems: string[]): Ruling => ({ problems });
 const ACCEPTED: Ruling = { apply: () => ({ accepted: true }) };
 const lacks = ({ name }: Agent, grant: Grant): string => `${name} lacks the permission ${grant}.`;
 
-export function rule(ledger: Ledger, work: Work, name: string, input: unknown, rules: Rules): Ruling {
+export function rule(ledger: Ledger, work: Assigned, name: string, input: unknown, context: Context): Ruling {
+  const { rules } = context;
+  if (!isAssignmentKind(work.kind)) return refuse(`A ${work.kind} has no agent, and so no tools.`);
   const agent = agentNamed(ledger, rules, work.agent);
   if (!agent) return refuse(`The team no longer has the agent ${work.agent}.`);
   const closing = CLOSING_TOOL[work.kind];
@@ -67,7 +65,7 @@ export function rule(ledger: Ledger, work: Work, name: string, input: unknown, r
     return read(TOOL_ARGUMENTS.verdict_submit, () => approval(ledger, work, agent, rules));
   if (!isQuest(ledger)) return refuse("There is no quest here.");
 
-  const call = { ledger, work, agent, rules };
+  const call = { ledger, work, agent, context };
   if (name === "plan_submit") return read(TOOL_ARGUMENTS[name], ({ tasks }) => plan(call, tasks));
   if (name === "verdict_submit")
     return read(TOOL_ARGUMENTS[name], ({ evidence = [] }) => verdict(call, evidence.length));
@@ -87,93 +85,63 @@ function approval({ quest }: Ledger, { required }: Work, agent: Agent, { agents 
     : refuse(`${agent.name} cannot speak for ${required}.`);
 }
 
-function verdict({ ledger, work }: Call, given: number): Ruling {
-  const criteria = ledger.quest.tasks.find(({ id }) => id === work.task)?.acceptance.length ?? 0;
+function verdict({ ledger, work }: Author, given: number): Ruling {
+  const criteria = taskOf(ledger, work.task)?.acceptance.length ?? 0;
   if (criteria === 0 || given === 0 || given === criteria) return ACCEPTED;
   return refuse(
     `evidence: give one entry for each of the ${criteria} acceptance criteria, in their order, not ${given}.`,
   );
 }
 
-/** Turns what an agent wrote into tasks, or says all that is wrong with it. */
-function tasksFrom(
-  { ledger, agent, rules }: Call,
-  planned: PlannedTask[],
-  depth: number,
-): { tasks: Task[]; problems: string[] } {
-  const team = teamOf(ledger, rules);
-  const existing = ledger.quest.tasks.map(({ id }) => id);
-  const problems = graphProblems(planned, existing);
-  if (existing.length + planned.length > LIMITS.tasks) problems.push(`A quest has at most ${LIMITS.tasks} tasks.`);
-  const tasks = planned.flatMap(
-    ({ id, title, description, depends_on = [], paths = [], acceptance = [], ...given }) => {
-      const assignee = assigneeOf(team, given);
-      let problem: string | undefined;
-      if (typeof assignee === "string") problem = assignee;
-      else if (!agent.permissions.can_assign_tasks && assignee.name !== agentsOf(team, DEFAULT_ROLE)[0]?.name) {
-        problem = `names who is to do it, but ${lacks(agent, "can_assign_tasks")} Leave out \`agent\` and \`role\`.`;
-      } else if (!assignee.editsFiles && !(given.report_only ?? paths.length === 0)) {
-        problem = `is to change files, which ${assignee.name} does not do. Choose another agent, or set report_only.`;
-      }
-      if (problem) problems.push(`Task "${id}" ${problem}`);
-      if (typeof assignee === "string") return [];
-      const reportOnly = given.report_only ?? !assignee.editsFiles;
-      return [
-        newTask({
-          id,
-          title,
-          description,
-          agent: assignee.name,
-          dependsOn: depends_on,
-          paths,
-          acceptance,
-          reportOnly,
-          depth,
-        }),
-      ];
-    },
-  );
-  return { tasks, problems: problems.slice(0, 50) };
+function plan(author: Author, planned: PlannedTask[]): Ruling {
+  const { agent } = author;
+  return agent.permissions.can_create_tasks ? judgePlan(author, planned) : refuse(lacks(agent, "can_create_tasks"));
 }
 
-function plan(call: Call, planned: PlannedTask[]): Ruling {
-  const { quest } = call.ledger;
-  if (!call.agent.permissions.can_create_tasks) return refuse(lacks(call.agent, "can_create_tasks"));
-  if (planned.length === 0) return refuse("tasks: a plan needs at least one task.");
-  const { tasks, problems } = tasksFrom(call, planned, 0);
-  if (problems.length > 0) return { problems };
-  return { apply: () => Object.assign(quest, { planned: true, tasks: [...tasks, ...quest.tasks] }) };
-}
-
-function create(call: Call, planned: PlannedTask): Ruling {
-  const { ledger, work, agent } = call;
-  const depth = (ledger.quest.tasks.find(({ id }) => id === work.task)?.depth ?? 0) + 1;
+function create(author: Author, planned: PlannedTask): Ruling {
+  const { ledger, work, agent } = author;
+  const { quest } = ledger;
+  const depth = (taskOf(ledger, work.task)?.depth ?? 0) + 1;
   const { max_subtask_depth: most } = agent.permissions;
-  if (depth > most)
+  if (depth > most) {
     return refuse(
       `That would be a subtask ${depth} deep, and ${agent.name}'s max_subtask_depth is ${most}. Mention it in your report instead.`,
     );
-  const { tasks, problems } = tasksFrom(call, [planned], depth);
+  }
+  const { tasks, problems } = tasksFrom(author, [planned]);
+  problems.push(...problemsBeside(quest.tasks, [planned]));
   if (problems.length > 0) return { problems };
+  // A quest that was given to one agent has no lead, but a maintainer who wants to see every plan is still asked.
+  const needsLead = !quest.label.agent || author.context.rules.config.approve_plan === "always";
+  const state = needsLead ? "proposed" : "todo";
+  const proposedBy = { agent: agent.name, assignment: work.id };
   return {
     apply() {
-      ledger.quest.tasks.push(...tasks);
-      return { id: planned.id, agent: tasks[0]?.agent };
+      quest.tasks.push(...tasks.map((task) => ({ ...task, depth, state, proposedBy }) as const));
+      return { id: planned.id, note: needsLead ? "The lead decides on it once you have finished." : "It is queued." };
     },
   };
 }
 
-function assign({ ledger, rules }: Call, id: string, to: string): Ruling {
-  const task = ledger.quest.tasks.find((candidate) => candidate.id === id);
+function assign({ ledger, context }: Author, id: string, to: string): Ruling {
+  const task = taskOf(ledger, id);
   if (!task || !isWaiting(task)) return refuse(`No task "${id}" is waiting to begin.`);
-  const assignee = assigneeOf(teamOf(ledger, rules), { agent: to });
+  const assignee = assigneeOf(teamOf(ledger, context.rules), { agent: to });
   if (typeof assignee === "string") return refuse(`The call ${assignee}`);
-  if (!assignee.editsFiles && !task.reportOnly)
-    return refuse(`Task "${id}" is to change files, which ${assignee.name} does not do.`);
-  return { apply: () => ({ id, agent: (task.agent = assignee.name) }) };
+  const { agent, role, editsFiles } = assignee;
+  if (!editsFiles && !task.reportOnly) return refuse(`Task "${id}" is to change files, which ${agent} does not do.`);
+  return {
+    apply() {
+      Object.assign(task, { agent, role, stop: null });
+      return { id, agent };
+    },
+  };
 }
 
-function spawn({ ledger, agent, rules }: Call, child: z.infer<typeof TOOL_ARGUMENTS.agents_spawn>): Ruling {
+function spawn(
+  { ledger, agent, context: { rules } }: Author,
+  child: z.infer<typeof TOOL_ARGUMENTS.agents_spawn>,
+): Ruling {
   const { spawned } = ledger.quest;
   const name = agentName(child.name);
   if (agent.origin === "spawned") return refuse("An agent that was spawned spawns no others.");
@@ -213,7 +181,7 @@ function spawn({ ledger, agent, rules }: Call, child: z.infer<typeof TOOL_ARGUME
 
 /** The hub commits the file itself, so that an agent that edits no files can propose one too. */
 function propose(
-  { ledger, agent, rules }: Call,
+  { ledger, agent, context: { rules } }: Author,
   { name, content, reason }: z.infer<typeof TOOL_ARGUMENTS.skill_propose>,
 ): Ruling {
   const { quest } = ledger;
@@ -224,18 +192,16 @@ function propose(
   if (!skill && (!name || name !== agentName(name))) return refuse("name: use letters, digits and dashes.");
   const path = `${skill?.source ?? `${SKILLS_PATH}/${name}`}/SKILL.md`;
   // Each proposal is a new commit for the gate to judge, so there has to be an end to them.
-  const earlier = quest.tasks.filter((task) => task.proposal && task.agent === agent.name);
-  if (earlier.length >= LIMITS.skillProposals || quest.tasks.some(({ proposal }) => proposal?.path === path)) {
+  const earlier = quest.tasks.filter((task) => task.skill && task.agent === agent.name);
+  if (earlier.length >= LIMITS.skillProposals || quest.tasks.some((task) => task.skill?.path === path)) {
     return refuse(`A quest takes one proposal for each skill, and ${LIMITS.skillProposals} from each agent.`);
   }
   return {
     apply() {
       const title = `${skill ? "Update" : "Add"} the skill ${name}`;
       const summary = skill ? reason : `${reason} It takes effect once ${agent.name}'s file lists it under \`skills\`.`;
-      const proposal = { path, content: content.toWellFormed() };
-      quest.tasks.push(
-        newTask({ id: freeTaskId(quest, "skill"), title, description: reason, summary, agent: agent.name, proposal }),
-      );
+      const task = { id: freeTaskId(quest, "skill"), title, description: reason, summary, agent: agent.name };
+      quest.tasks.push(newTask({ ...task, origin: "skill", skill: { path, content: content.toWellFormed() } }));
       return { path, note: "It joins the pull request, and waits there for a maintainer's approval." };
     },
   };

@@ -1,6 +1,9 @@
 // The moves that every part of a decision shares. Each changes the decision's own copy of the ledger.
 import type { Context } from "./facts.ts";
-import type { Act, Ending, Job, Ledger, Quest, Revision, Stop, Task } from "./ledger.ts";
+import type { Act, Assigned, Ending, Job, Ledger, Quest, QuestLedger } from "./ledger.ts";
+import type { Revision } from "./schema.ts";
+import type { Stop } from "./stop.ts";
+import { isUnfinished, type Task } from "./task.ts";
 
 /** Unique even if an older ledger is restored. */
 export function newId(ledger: Ledger, { now }: Context): string {
@@ -19,8 +22,17 @@ export function withdraw(ledger: Ledger, ...kinds: Act["kind"][]): void {
   ledger.intents = ledger.intents.filter(({ act }) => !kinds.includes(act.kind));
 }
 
+export function pointRef(ledger: Ledger, keep: Omit<Extract<Act, { kind: "keep" }>, "kind">, context: Context): void {
+  ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "keep" || act.ref !== keep.ref);
+  intend(ledger, { kind: "keep", ...keep }, context);
+}
+
 export function liveJobs(ledger: Ledger): Job[] {
   return ledger.jobs.filter(({ state }) => state !== "ended");
+}
+
+export function underWay(ledger: Ledger): Assigned[] {
+  return ledger.jobs.flatMap(({ assignment }) => assignment ?? []);
 }
 
 export function endJob(ledger: Ledger, job: Job): void {
@@ -31,27 +43,54 @@ export function endJob(ledger: Ledger, job: Job): void {
 
 export function cancelJobs(ledger: Ledger, jobs: Job[], context: Context): void {
   for (const job of jobs) {
+    job.parting = job.assignment?.kind === "implement" ? job.assignment : null;
     endJob(ledger, job);
     intend(ledger, { kind: "cancel", attempt: job.attempt }, context);
   }
 }
 
+export function interrupt(ledger: Ledger, task: Task, context: Context): void {
+  const working = ledger.jobs.filter(({ assignment }) => assignment?.task === task.id);
+  cancelJobs(ledger, working, context);
+}
+
+/** Its work stays on its ref. */
+export function drop(ledger: Ledger, task: Task, context: Context): void {
+  interrupt(ledger, task, context);
+  recall(ledger, task, context);
+  Object.assign(task, { state: "dropped", stop: null });
+}
+
+/** Takes an unfinished task back from the repository that it was handed to. */
+function recall(ledger: Ledger, task: Task, context: Context): void {
+  if (!task.repository || !task.companion || !isUnfinished(task)) return;
+  intend(ledger, { kind: "recall", repository: task.repository, issue: task.companion.issue }, context);
+  task.companion = null;
+}
+
 /** Waits for a person. An edit to the status comment notifies nobody, so a quest also gets a new comment. */
 export function halt(ledger: Ledger, stop: Stop, context: Context): void {
+  // Parallel jobs meet the same trouble, and one call is enough.
+  if (ledger.stop?.reason === stop.reason) return;
   ledger.stop = stop;
   withdraw(ledger, "notice");
   if (ledger.quest) intend(ledger, { kind: "notice" }, context);
 }
 
-export function clearFailures(ledger: Ledger): void {
-  ledger.failures = 0;
-  ledger.lastFailure = null;
+export function clearFailures(record: Ledger | Task): void {
+  record.failures = 0;
+  record.lastFailure = null;
 }
 
 export function carryOn(ledger: Ledger): void {
   ledger.stop = null;
   clearFailures(ledger);
   withdraw(ledger, "notice");
+}
+
+/** Carries on if the quest is stopped for one of these reasons. */
+export function lift(ledger: Ledger, ...reasons: Stop["reason"][]): void {
+  if (ledger.stop && reasons.includes(ledger.stop.reason)) carryOn(ledger);
 }
 
 export function end(ledger: Ledger, ending: Ending, context: Context): void {
@@ -61,29 +100,26 @@ export function end(ledger: Ledger, ending: Ending, context: Context): void {
   withdraw(ledger, "open", "deliver", "skill");
   const { quest, pull } = ledger;
   if (!quest) return;
+  quest.pausedBy = null;
+  for (const task of quest.tasks) recall(ledger, task, context);
   if (ending === "unchanged") intend(ledger, { kind: "notice" }, context);
   if (ending === "merged") {
     withdraw(ledger, "keep");
+    for (const job of ledger.jobs) job.parting = null;
     const runs = Array.from({ length: quest.run }, (_, index) => index + 1);
     intend(ledger, { kind: "clean", runs, branchAt: pull?.head ?? null }, context);
   } else if (quest.opened) {
-    const keepsWork = quest.tasks.some((task) => task.work || task.held.length > 0);
+    const keepsWork = quest.tasks.some((task) => task.work ?? task.conflict ?? task.held.length > 0);
     const branchAt = pull || quest.delivered !== quest.start.commit ? null : quest.delivered;
     intend(ledger, { kind: "clean", runs: keepsWork ? [] : [quest.run], branchAt }, context);
   }
   quest.opened = false;
 }
 
-export function isUnfinished({ state }: Task): boolean {
-  return state === "todo" || state === "review";
-}
-
-export function isWaiting({ state, from, proposal }: Task): boolean {
-  return state === "todo" && !from && !proposal;
-}
-
-export function protectedPaths({ tasks }: Quest): string[] {
-  return [...new Set(tasks.flatMap((task) => task.protected))];
+/** The protected paths that the head changes, and with `also` those of a task that is not on it. */
+export function protectedPaths({ tasks }: Quest, also?: Task): string[] {
+  const included = tasks.filter((task) => task.state === "done" || task === also);
+  return [...new Set(included.flatMap((task) => task.protected))];
 }
 
 export function freeTaskId({ tasks }: Quest, prefix: string): string {
@@ -92,32 +128,11 @@ export function freeTaskId({ tasks }: Quest, prefix: string): string {
   return `${prefix}-${serial}`;
 }
 
-/** The newest work of the quest, reviewed or not; null if there is none. */
-export function latestWork(quest: Quest): Revision | null {
-  const work = quest.tasks.find((task) => isUnfinished(task) && task.work)?.work ?? quest.head;
-  return work.tree === quest.start.tree ? null : work;
-}
-
-export function newTask(given: Pick<Task, "id" | "title" | "description" | "agent"> & Partial<Task>): Task {
-  return {
-    dependsOn: [],
-    paths: [],
-    acceptance: [],
-    reportOnly: false,
-    depth: 0,
-    proposal: null,
-    repairs: null,
-    state: "todo",
-    round: 1,
-    from: null,
-    work: null,
-    refused: [],
-    held: [],
-    protected: [],
-    feedback: null,
-    summary: null,
-    verified: [],
-    approval: null,
-    ...given,
-  };
+/** The most of the quest's work that one commit holds, reviewed or not: the head, or a task's work on top of it. */
+export function latestWork({ quest }: QuestLedger): { work: Revision; task?: Task } | null {
+  const task = quest.tasks.find(
+    (each) => isUnfinished(each) && each.work && !each.conflict && each.from?.commit === quest.head.commit,
+  );
+  const work = task?.work ?? quest.head;
+  return work.tree === quest.start.tree ? null : { work, task };
 }

@@ -4,7 +4,12 @@ export function statusOf(error: unknown): number | undefined {
 
 /** GitHub said no, and would say so again. Rate limits do not get this far: the client waits them out. */
 export function isRefusal(error: unknown): error is Error {
-  return [403, 404, 410, 422].includes(statusOf(error) ?? 0);
+  return [403, 404, 410, 422].includes(statusOf(error) ?? 0) || (statusOf(error) === 409 && breaksRule(error));
+}
+
+/** A ruleset's or push protection's refusal has the same statuses as a lost race. */
+export function breaksRule(error: unknown): boolean {
+  return /rule violation|protected/i.test(String(error));
 }
 
 /** Resolves to undefined when the call fails with one of these statuses. */

@@ -25,6 +25,7 @@ interface Grant {
 }
 
 type Response = Awaited<ReturnType<Octokit["request"]>>;
+const isMutation = (query: unknown): boolean => typeof query === "string" && query.startsWith("mutation");
 const silent = (): void => undefined;
 
 export class Installation {
@@ -35,6 +36,12 @@ export class Installation {
   readonly #app: App;
   readonly #etags = new LRUCache<string, string>({ max: 5_000 });
   #grant: Promise<Grant> | undefined;
+  readonly #readTokens = new LRUCache<string, string>({
+    max: 100,
+    // A token lasts an hour, and a job needs a moment to use it.
+    ttl: 45 * MINUTE,
+    fetchMethod: async (name) => (await this.#mint({ repositories: [name], permissions: { contents: "read" } })).token,
+  });
   #pausedUntil = 0;
   #writes: number[] = [];
 
@@ -45,7 +52,7 @@ export class Installation {
     const log = { debug: silent, info: silent, warn: silent, error: silent };
     this.octokit = new Octokit({ baseUrl: app.apiUrl, userAgent: "questline", log });
     this.octokit.hook.wrap("request", (request, options) => {
-      const isRead = options.method === "GET" || options.url.endsWith("/graphql");
+      const isRead = options.method === "GET" || (options.url.endsWith("/graphql") && !isMutation(options.query));
       return this.#send(isRead, async (token) => {
         Object.assign(options.headers, { authorization: `token ${token}`, "x-github-api-version": API_VERSION });
         options.request = { ...options.request, signal: AbortSignal.any([app.signal, AbortSignal.timeout(MINUTE)]) };
@@ -56,6 +63,11 @@ export class Installation {
 
   async mayWriteWorkflows(): Promise<boolean> {
     return (await this.#currentGrant()).mayWriteWorkflows;
+  }
+
+  /** A token that reads one repository's files, and can do nothing else. */
+  readToken(name: string): Promise<string> {
+    return this.#readTokens.forceFetch(name);
   }
 
   /** Whether a cosmetic write leaves room for the needed ones, in GitHub's 80 a minute and 500 an hour. */
@@ -119,8 +131,9 @@ export class Installation {
     return await (this.#grant ??= this.#mint());
   }
 
-  async #mint(): Promise<Grant> {
-    const { data } = await this.#app.octokit.rest.apps.createInstallationAccessToken({ installation_id: this.id });
+  async #mint(scope?: { repositories: string[]; permissions: { contents: "read" } }): Promise<Grant> {
+    const { apps } = this.#app.octokit.rest;
+    const { data } = await apps.createInstallationAccessToken({ installation_id: this.id, ...scope });
     const mayWriteWorkflows = data.permissions?.workflows === "write";
     return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
   }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
 import type { Installation } from "./installation.ts";
 
@@ -16,4 +17,18 @@ export interface Remote {
 export async function readBlob({ octokit, at }: Remote, sha: string): Promise<Buffer> {
   const { data } = await octokit.rest.git.getBlob({ ...at, file_sha: sha });
   return Buffer.from(data.content, "base64");
+}
+
+export function blobId(content: Buffer): string {
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}
+
+/** Another repository that the same installation reaches. */
+export function remoteFor(remote: Remote, fullName: string, id = 0): Remote {
+  const [owner = "", repo = ""] = fullName.split("/");
+  return { ...remote, id, at: { owner, repo }, url: new URL(`../${fullName}`, remote.url).href };
+}
+
+export function fullNameOf({ at }: Remote): string {
+  return `${at.owner}/${at.repo}`;
 }

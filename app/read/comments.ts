@@ -1,6 +1,7 @@
 import { mayHoldCommand, parseCommand } from "../../core/commands.ts";
 import type { Facts } from "../../core/facts.ts";
 import type { Remote } from "../github/remote.ts";
+import { scrubbed } from "../secrets.ts";
 import { keyOf } from "../wording/markers.ts";
 import type { MaySteer } from "./access.ts";
 import { type CommentNode, type CommentPage, readEarlierComments } from "./queries.ts";
@@ -28,8 +29,11 @@ export async function readCommands(
     if (id <= (cursor ?? 0) || at < remote.installation.installedAt || author?.__typename !== "User") continue;
     // Any writer can edit another's comment, and must not speak with that person's name.
     if (editor && editor.login !== author.login) continue;
-    const name = mayHoldCommand(body) ? parseCommand(body) : undefined;
-    if (name) commands.push({ comment: id, on, by: author.login, at, name, maySteer: await maySteer(author) });
+    const command = mayHoldCommand(body) ? parseCommand(body) : undefined;
+    if (!command) continue;
+    const isAllowed = await maySteer(author);
+    const said = isAllowed ? await scrubbed(command) : command;
+    commands.push({ comment: id, on, by: author.login, at, ...said, maySteer: isAllowed });
   }
   return {
     commands,

@@ -1,24 +1,28 @@
 // The first stage of a pass: all that GitHub says about one issue or pull request.
-import type { Facts, Rules } from "../../core/facts.ts";
-import type { Job, Ledger } from "../../core/ledger.ts";
+import type { Facts, IssueFacts, Neighbour } from "../../core/facts.ts";
+import { mayChangeBase } from "../../core/follow.ts";
+import { isQuest, type Job, type Ledger } from "../../core/ledger.ts";
+import { questBranch } from "../../core/names.ts";
+import type { Rules } from "../../core/rules.ts";
+import type { Revision } from "../../core/schema.ts";
 import { liveJobs } from "../../core/transitions.ts";
-import type { Remote } from "../github/remote.ts";
-import type { LedgerStore } from "../ledger-store.ts";
-import { accessCheck } from "./access.ts";
+import { unless } from "../github/errors.ts";
+import type { Repository } from "../repository.ts";
+import { scrubbed } from "../secrets.ts";
+import { accessCheck, type MaySteer } from "./access.ts";
+import { readBase } from "./base.ts";
 import { readCommands } from "./comments.ts";
 import { type LabelHint, readIssue } from "./issue.ts";
+import { readCompanions, readNeighbours } from "./neighbours.ts";
 import { readPull } from "./pulls.ts";
-import { type PullNode, readSnapshot, revisionOf, type Snapshot } from "./queries.ts";
+import { type IssueNode, type PullNode, readSnapshot, revisionOf, type Snapshot } from "./queries.ts";
 import { readLostJobs } from "./runs.ts";
-
-export interface Sources {
-  remote: Remote;
-  ledgers: LedgerStore;
-  rulesAt(commit: string): Promise<Rules>;
-}
+import { isIn, readTaskEvents } from "./sub-issues.ts";
 
 export interface Hints {
   label?: LabelHint;
+  /** Someone may have done something on a task's issue. */
+  tasks: boolean;
   /** Whether this job's run is worth a request. */
   suspects(job: Job): boolean;
 }
@@ -27,17 +31,20 @@ export interface Reading {
   ledger: Ledger | null;
   facts: Facts;
   rules: Rules;
+  neighbours: Neighbour[];
   pullNode: PullNode | null;
+  /** GraphQL's ids, for its mutations. */
+  nodeIds: { repository: string; issue: string };
 }
 
 export class EmptyRepository extends Error {}
 
-export async function readFacts(sources: Sources, number: number, hints: Hints): Promise<Reading> {
-  const { remote } = sources;
-  const { snapshot, ledger } = await readWithLedger(sources, number);
+export async function readFacts(repository: Repository, number: number, hints: Hints): Promise<Reading> {
+  const { remote } = repository;
+  const { snapshot, ledger } = await readWithLedger(repository, number);
   if (!snapshot.trunk) throw new EmptyRepository();
   const trunk = { branch: snapshot.trunk.name, ...revisionOf(snapshot.trunk) };
-  const { subject } = snapshot;
+  const { subject, tips, visibility } = snapshot;
   const pullNode = subject?.__typename === "PullRequest" ? subject : (snapshot.pull ?? null);
   const threads = [subject ?? [], snapshot.pull ?? []].flat();
   const maySteer = accessCheck(remote);
@@ -46,33 +53,106 @@ export async function readFacts(sources: Sources, number: number, hints: Hints):
   const suspects = (ledger ? liveJobs(ledger) : []).filter(
     (job) => !undispatched.has(job.attempt) && hints.suspects(job),
   );
-  const [rules, pull, commands, lostJobs] = await Promise.all([
-    sources.rulesAt(trunk.commit),
+  const [rules, pull, commands, lostJobs, branch] = await Promise.all([
+    repository.rulesAt(trunk.commit, tips),
     pullNode && readPull(remote, pullNode, maySteer),
     readCommands(remote, threads, ledger?.cursor, maySteer),
     readLostJobs(remote, suspects),
+    confirmed(repository, ledger, snapshot.branch && revisionOf(snapshot.branch)),
   ]);
 
-  let about: Facts["subject"] = { kind: "gone" };
+  const facts: Facts = {
+    number,
+    subject: { kind: "gone" },
+    trunk,
+    base: null,
+    branch,
+    pull,
+    lostJobs,
+    taskEvents: [],
+    companions: [],
+    ...commands,
+  };
+  const nodeIds = { repository: snapshot.id, issue: subject?.__typename === "Issue" ? subject.id : "" };
+  const reading: Reading = { ledger, rules, pullNode, facts, nodeIds, neighbours: [] };
   if (subject?.__typename === "Issue") {
-    const { installedAt } = remote.installation;
-    const question = { label: rules.config.label, known: ledger?.quest?.label, hint: hints.label, installedAt };
-    about = await readIssue(subject, question, maySteer);
+    const issue = await addIssue(repository, reading, subject, hints, maySteer);
+    if (ledger ?? issue.labelling) {
+      reading.neighbours = await readNeighbours(repository, { config: rules.config, visibility, tips }, ledger);
+      facts.companions = await readCompanions(repository, ledger, reading.neighbours);
+    }
   } else if (subject) {
-    about = { kind: "pull", title: subject.title, body: subject.body, author: subject.author?.login ?? "ghost" };
+    const text = await scrubbed({ title: subject.title, body: subject.body });
+    facts.subject = { kind: "pull", ...text, author: subject.author?.login ?? "ghost" };
   }
-  const branch = snapshot.branch && revisionOf(snapshot.branch);
-  return { ledger, rules, pullNode, facts: { number, subject: about, trunk, branch, pull, lostJobs, ...commands } };
+  return reading;
+}
+
+async function addIssue(
+  repository: Repository,
+  { ledger, facts, rules: { config, blockers } }: Reading,
+  node: IssueNode,
+  hints: Hints,
+  maySteer: MaySteer,
+): Promise<IssueFacts> {
+  const { remote } = repository;
+  const question = { remote, config, known: ledger?.quest?.label, hint: hints.label, maySteer };
+  const issue = await readIssue(node, question);
+  facts.subject = issue;
+  const running = isQuest(ledger) && !ledger.ended ? ledger : undefined;
+  if (!running && node.parent && isIn(remote)(node.parent)) {
+    issue.taskOf = await questOfTask(repository, node, node.parent.number, issue);
+    if (issue.taskOf) issue.labelling = null;
+  }
+
+  // A broken config does not say which base it means.
+  if (blockers.length === 0 && (issue.labelling ?? (ledger && (!running || mayChangeBase(running))))) {
+    const settled =
+      running?.quest.opened && !issue.labelling ? { branch: running.quest.base, ...running.quest.start } : undefined;
+    facts.base = await readBase(node, question, facts.trunk, settled);
+  }
+  if (running && hints.tasks && running.quest.tasks.some((task) => task.issue)) {
+    facts.taskEvents = await readTaskEvents(remote, running, config.label, maySteer);
+  }
+  return issue;
+}
+
+/** On a task's issue a label reassigns the task, and must not start a quest as well, then or later. */
+async function questOfTask(
+  { ledgers }: Repository,
+  { number, viewerDidAuthor }: IssueNode,
+  parent: number,
+  { labelling }: IssueFacts,
+): Promise<number | null> {
+  const ledger = await ledgers.latest(parent);
+  if (!isQuest(ledger)) return null;
+  const task = ledger.quest.tasks.find(({ issue }) => issue?.number === number);
+  const isSpent = labelling && task?.heard && task.heard.at >= labelling.label.at;
+  return isSpent || (!ledger.ended && (task ?? viewerDidAuthor)) ? parent : null;
+}
+
+/** A read that lags behind the hub's own move of the branch would look like a person's push. */
+async function confirmed(
+  { remote }: Repository,
+  ledger: Ledger | null,
+  branch: Revision | null,
+): Promise<Revision | null> {
+  const quest = ledger?.pull?.open ? ledger.quest : null;
+  if (!ledger || !quest || !branch || branch.commit === quest.delivered) return branch;
+  const ref = `heads/${questBranch(ledger.number)}`;
+  const now = (await unless([404], remote.octokit.rest.git.getRef({ ...remote.at, ref })))?.data.object.sha;
+  return now === branch.commit ? branch : null;
 }
 
 /** Only the ledger knows a quest's pull request, so a ledger that was not cached can take a second query. */
 async function readWithLedger(
-  { remote, ledgers }: Sources,
+  repository: Repository,
   number: number,
 ): Promise<{ snapshot: Snapshot; ledger: Ledger | null }> {
+  const { remote, ledgers } = repository;
   const pullOf = (ledger: Ledger | null): number | undefined => (ledger?.quest ? ledger.pull?.number : undefined);
   for (let asked = pullOf(ledgers.cached(number)); ;) {
-    const snapshot = await readSnapshot(remote, number, asked);
+    const snapshot = await readSnapshot(remote, number, asked, repository.related);
     ledgers.hasBranch ||= snapshot.ledgerBranch !== null;
     const ledger = await ledgers.load(number, snapshot.ledger?.oid ?? null);
     if (pullOf(ledger) === asked) return { snapshot, ledger };

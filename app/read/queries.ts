@@ -1,7 +1,10 @@
 // The hub's GraphQL. One query gives all that a decision needs, as of one moment.
-import type { Revision } from "../../core/ledger.ts";
+import type { Visibility } from "../../core/companions.ts";
 import { LEDGER_BRANCH, ledgerPath, questBranch } from "../../core/names.ts";
+import type { Revision } from "../../core/schema.ts";
+import { ask, graphql, isMissingPart } from "../github/graphql.ts";
 import type { Remote } from "../github/remote.ts";
+import { isTipError, type Tips, tipFields, tipsIn } from "./tips.ts";
 
 export interface Actor {
   __typename: string;
@@ -27,13 +30,25 @@ export type EventNode =
   | { __typename: "RenamedTitleEvent"; createdAt: string }
   | { __typename: "ClosedEvent"; id: string };
 
+/** An issue or pull request that may be in another repository. */
+export interface Linked {
+  number: number;
+  repository: { databaseId: number };
+}
+
 export interface IssueNode {
   __typename: "Issue";
+  id: string;
   number: number;
   title: string;
   body: string;
   issueState: "OPEN" | "CLOSED";
   lastEditedAt: string | null;
+  viewerDidAuthor: boolean;
+  author: Actor | null;
+  parent: Linked | null;
+  subIssues: { totalCount: number };
+  closers: { nodes: (Linked & { headRefName: string; isCrossRepository: boolean; state: string })[] } | null;
   labels: { nodes: { name: string }[] };
   timelineItems: { nodes: EventNode[] };
   comments: CommentPage;
@@ -44,6 +59,7 @@ export interface PullNode {
   state: "OPEN" | "CLOSED" | "MERGED";
   isDraft: boolean;
   isCrossRepository: boolean;
+  viewerDidAuthor: boolean;
   author: Actor | null;
   headRefName: string;
   headRefOid: string;
@@ -51,12 +67,16 @@ export interface PullNode {
   baseRef: { target: { oid: string } } | null;
 }
 
-interface RefNode {
+export interface RefNode {
   name: string;
   target: { oid: string; tree: { oid: string } };
 }
 
 export interface Snapshot {
+  id: string;
+  visibility: Visibility;
+  /** The other repositories that the rules draw on. */
+  tips: Tips;
   trunk: RefNode | null;
   branch: RefNode | null;
   ledgerBranch: { name: string } | null;
@@ -68,16 +88,20 @@ export interface Snapshot {
   pull?: (PullNode & { comments: CommentPage }) | null;
 }
 
-const WHO = "{ __typename login }";
+export const WHO = "{ __typename login }";
+export const LINKED = "number repository { databaseId }";
 const TIP = "{ name target { oid ... on Commit { tree { oid } } } }";
-const PULL = `number state isDraft isCrossRepository author ${WHO} headRefName headRefOid baseRefName baseRef { target { oid } }`;
+const PULL = `number state isDraft isCrossRepository viewerDidAuthor author ${WHO} headRefName headRefOid baseRefName baseRef { target { oid } }`;
 const COMMENTS = `{
   pageInfo { hasPreviousPage startCursor }
   nodes { fullDatabaseId body createdAt viewerDidAuthor author ${WHO} editor ${WHO} }
 }`;
 
-const SNAPSHOT = `query($owner: String!, $repo: String!, $number: Int!, $branch: String!, $ledger: String!, $pull: Int!, $hasPull: Boolean!) {
+const snapshotQuery = (
+  more: string,
+): string => `query($owner: String!, $repo: String!, $number: Int!, $branch: String!, $ledger: String!, $pull: Int!, $hasPull: Boolean!) {
   repository(owner: $owner, name: $repo) {
+    id visibility
     trunk: defaultBranchRef ${TIP}
     branch: ref(qualifiedName: $branch) ${TIP}
     ledgerBranch: ref(qualifiedName: "refs/heads/${LEDGER_BRANCH}") { name }
@@ -86,7 +110,10 @@ const SNAPSHOT = `query($owner: String!, $repo: String!, $number: Int!, $branch:
       __typename
       ... on PullRequest { ${PULL} title body comments(last: 50) ${COMMENTS} }
       ... on Issue {
-        number title body issueState: state lastEditedAt
+        id number title body issueState: state lastEditedAt viewerDidAuthor author ${WHO}
+        parent { ${LINKED} }
+        subIssues(first: 1) { totalCount }
+        closers: closedByPullRequestsReferences(first: 10) { nodes { ${LINKED} headRefName isCrossRepository state } }
         labels(first: 100) { nodes { name } }
         comments(last: 50) ${COMMENTS}
         timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT]) {
@@ -101,6 +128,11 @@ const SNAPSHOT = `query($owner: String!, $repo: String!, $number: Int!, $branch:
     }
     pull: pullRequest(number: $pull) @include(if: $hasPull) { ${PULL} comments(last: 50) ${COMMENTS} }
   }
+  ${more}
+}`;
+
+const BRANCH = `query($owner: String!, $repo: String!, $branch: String!) {
+  repository(owner: $owner, name: $repo) { branch: ref(qualifiedName: $branch) ${TIP} }
 }`;
 
 const EARLIER_COMMENTS = `query($owner: String!, $repo: String!, $number: Int!, $before: String) {
@@ -118,25 +150,32 @@ const OPEN_PULLS = `query($owner: String!, $repo: String!, $after: String) {
   }
 }`;
 
-async function ask<Answer>({ octokit, at }: Remote, query: string, variables: object): Promise<Answer> {
-  try {
-    return (await octokit.graphql<{ repository: Answer }>(query, { ...at, ...variables })).repository;
-  } catch (error) {
-    // A deleted issue is an answer, not a failure. Any other error means the rest of the data may be partial.
-    const { data, errors } = error as { data?: { repository: Answer | null }; errors?: { type?: string }[] };
-    if (data?.repository && errors?.every(({ type }) => type === "NOT_FOUND")) return data.repository;
-    throw error;
-  }
-}
-
-export function readSnapshot(remote: Remote, number: number, pull: number | undefined): Promise<Snapshot> {
-  return ask(remote, SNAPSHOT, {
+export async function readSnapshot(
+  remote: Remote,
+  number: number,
+  pull: number | undefined,
+  related: string[],
+): Promise<Snapshot> {
+  const variables = {
+    ...remote.at,
     number,
     branch: `refs/heads/${questBranch(number)}`,
     ledger: `refs/heads/${LEDGER_BRANCH}:${ledgerPath(number)}`,
     pull: pull ?? 0,
     hasPull: pull !== undefined,
-  });
+  };
+  const answer = await graphql<{ repository: Omit<Snapshot, "tips"> }>(
+    remote,
+    snapshotQuery(tipFields(related)),
+    variables,
+    (error) => isMissingPart(error) || isTipError(error),
+  );
+  return { ...answer.data.repository, tips: tipsIn(answer, related) };
+}
+
+export async function readBranch(remote: Remote, name: string): Promise<Revision | null> {
+  const { branch } = await ask<{ branch: RefNode | null }>(remote, BRANCH, { branch: `refs/heads/${name}` });
+  return branch && revisionOf(branch);
 }
 
 export async function readEarlierComments(remote: Remote, number: number, before: string | null): Promise<CommentPage> {

@@ -1,78 +1,85 @@
-// The default branch's config. Everything is cached by SHA, so an unchanged file is never fetched twice.
+// The team as of a commit, from the repository's files, its organisation's and those that they extend.
+import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { targetProblems } from "../../agents/adapters/index.ts";
-import { BUILT_IN_TEAM } from "../../agents/team.ts";
-import { type ConfigReading, oversizedConfig, readConfig } from "../../core/config-file.ts";
-import { DEFAULT_CONFIG } from "../../core/config.ts";
-import type { Rules } from "../../core/facts.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { WORKFLOW_FILE } from "../../core/names.ts";
-import { unless } from "../github/errors.ts";
-import { readBlob, type Remote } from "../github/remote.ts";
+import { isTeamFile, loadTeam } from "../../agents/loader/index.ts";
+import { mayFlow } from "../../core/companions.ts";
+import { WORKFLOW_PATH } from "../../core/names.ts";
+import type { Rules, Team } from "../../core/rules.ts";
+import { fold } from "../../core/text.ts";
+import { fullNameOf, type Remote, remoteFor } from "../github/remote.ts";
+import { type GitSource, sourceAt } from "./source.ts";
+import { completeTips, type Tip, type Tips } from "./tips.ts";
 
-interface Entry {
-  type: string;
-  name: string;
-  path: string;
-  sha: string;
-  size: number;
+interface Loaded {
+  team: Team;
+  /** Each other repository that it drew on, and where that stood. */
+  drewOn: Map<string, string>;
 }
 
 export class RulesReader {
+  /** The other repositories that the default branch's team was last found to draw on. */
+  related: string[];
   readonly #remote: Remote;
-  readonly #byCommit = new LRUCache<string, Rules>({
-    max: 4,
-    ignoreFetchAbort: true,
-    fetchMethod: (commit) => this.#read(commit),
-  });
-  readonly #configs = new LRUCache<string, ConfigReading>({ max: 2 });
-  readonly #workflows = new LRUCache<string, boolean>({ max: 2 });
+  readonly #teams = new LRUCache<string, Loaded>({ max: 3 });
 
   constructor(remote: Remote) {
     this.#remote = remote;
+    this.related = [this.#organisation];
   }
 
-  at(commit: string): Promise<Rules> {
-    return this.#byCommit.forceFetch(commit);
+  get #organisation(): string {
+    return fold(`${this.#remote.at.owner}/.github`);
   }
 
-  async #read(commit: string): Promise<Rules> {
-    const { octokit, at } = this.#remote;
-    const listing = await unless([404], octokit.rest.repos.getContent({ ...at, path: ".github", ref: commit }));
-    const entries: Entry[] = Array.isArray(listing?.data) ? listing.data : [];
-    const [reading, hasWorkflow] = await Promise.all([
-      this.#config(entries.filter(({ name }) => /^questline\.ya?ml$/i.test(name))),
-      this.#hasWorkflow(entries.find(({ name, type }) => name === "workflows" && type === "dir")),
+  async at(commit: string, tips: Tips): Promise<Rules> {
+    const [source, mayWriteWorkflows] = await Promise.all([
+      sourceAt(this.#remote, commit),
+      this.#remote.installation.mayWriteWorkflows(),
     ]);
-    return { commit, team: BUILT_IN_TEAM, hasWorkflow, ...reading };
+    const { team, drewOn } = await this.#load(source, tips);
+    this.related = [...drewOn.keys()];
+    const hasWorkflow = source.entries.some(({ path }) => path === WORKFLOW_PATH);
+    return { ...team, commit, hasWorkflow, mayWriteWorkflows };
   }
 
-  async #config([file, second]: Entry[]): Promise<ConfigReading> {
-    if (!file) return { config: DEFAULT_CONFIG, problems: [] };
-    const unusable = (message: string): ConfigReading => ({
-      config: DEFAULT_CONFIG,
-      problems: [{ file: file.path, line: 1, message }],
-    });
-    if (second) return unusable(`\`${second.path}\` exists too. Keep one of the two.`);
-    if (file.type !== "file") return unusable("This is a link or a folder. Make it a plain file.");
-    if (file.size > LIMITS.configBytes) return oversizedConfig(file.path);
-
-    const key = `${file.sha}:${file.path}`;
-    const reading =
-      this.#configs.get(key) ??
-      readConfig(file.path, new TextDecoder().decode(await readBlob(this.#remote, file.sha)), targetProblems);
-    this.#configs.set(key, reading);
-    return reading;
+  /** What a pull request would make of the team. Nothing is ever run by it. */
+  async proposedAt(commit: string): Promise<Team> {
+    return (await this.#load(await sourceAt(this.#remote, commit), new Map())).team;
   }
 
-  async #hasWorkflow(folder: Entry | undefined): Promise<boolean> {
-    if (!folder) return false;
-    const known = this.#workflows.get(folder.sha);
-    if (known !== undefined) return known;
-    const { octokit, at } = this.#remote;
-    const { data } = await octokit.rest.git.getTree({ ...at, tree_sha: folder.sha });
-    const found = data.tree.some(({ path }) => path === WORKFLOW_FILE);
-    this.#workflows.set(folder.sha, found);
-    return found;
+  async #load(repository: GitSource, tips: Tips): Promise<Loaded> {
+    const files = repository.entries.filter(({ path }) => isTeamFile(path));
+    const key = createHash("sha1").update(JSON.stringify(files)).digest("hex");
+    const known = this.#teams.get(key);
+    await completeTips(this.#remote, tips, known ? [...known.drewOn.keys()] : [this.#organisation]);
+    if (known && [...known.drewOn].every(([name, seen]) => stamp(tips.get(name)) === seen)) return known;
+
+    const drewOn = new Map<string, string>();
+    const tipOf = async (name: string): Promise<Tip | null | Error> => {
+      await completeTips(this.#remote, tips, [name]);
+      drewOn.set(name, stamp(tips.get(name)));
+      return tips.get(name) ?? null;
+    };
+    const sourceOf = ({ name, id, commit }: Tip): Promise<GitSource> =>
+      sourceAt(remoteFor(this.#remote, name, id), commit);
+    const open = async (name: string): Promise<GitSource | null> => {
+      const [tip, own] = [await tipOf(fold(name)), await tipOf(fold(fullNameOf(this.#remote)))];
+      if (!isTip(tip) || !isTip(own)) return null;
+      // Otherwise a public repository's writers could have any private one's config read out to them.
+      return fold(name) === this.#organisation || mayFlow(tip.visibility, own.visibility) ? await sourceOf(tip) : null;
+    };
+    const shared = await tipOf(this.#organisation);
+    const organisation = isTip(shared) ? await sourceOf(shared) : shared;
+    const loaded = { team: await loadTeam({ repository, organisation, open }), drewOn };
+    this.#teams.set(key, loaded);
+    return loaded;
   }
+}
+
+export function isTip(tip: Tip | null | Error | undefined): tip is Tip {
+  return Boolean(tip) && !(tip instanceof Error);
+}
+
+function stamp(tip: Tip | null | Error | undefined): string {
+  return isTip(tip) ? `${tip.commit} ${tip.visibility}` : String(tip);
 }

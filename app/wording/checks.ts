@@ -1,17 +1,17 @@
-// What the check runs say: one for the plan, one for each task and security review, and the gate.
-import type { Rules } from "../../core/facts.ts";
-import type { Standing } from "../../core/gate.ts";
-import type { Ledger, QuestLedger, Review, Task, Work } from "../../core/ledger.ts";
+// What the check runs say: one for the plan, and one for each task and each of the gate's reviews.
+import { SECURITY } from "../../core/gate.ts";
+import type { QuestLedger, Review, Work } from "../../core/ledger.ts";
 import type { Progress } from "../../core/messages.ts";
-import { WORKFLOW_PATH } from "../../core/names.ts";
-import { candidateOf } from "../../core/schedule.ts";
-import { agentFor } from "../../core/team.ts";
+import { candidateOf } from "../../core/next-work.ts";
+import type { Problem } from "../../core/rules.ts";
+import { isPlanned, type Task } from "../../core/task.ts";
 import { count, cut } from "../../core/text.ts";
-import { liveJobs } from "../../core/transitions.ts";
+import { underWay } from "../../core/transitions.ts";
+import type { Scene } from "../scene.ts";
 import { feedbackText, findingList, problemList, short } from "./parts.ts";
-import { verdictLine } from "./pull.ts";
-import type { Scene } from "./status.ts";
+import { judgeOf, verdictLine, weakenedList } from "./pull.ts";
 import { explainStop } from "./stops.ts";
+import { explainTaskStop } from "./task-stops.ts";
 import { code, fenced, inline, paragraphs, plain, quoted } from "./text.ts";
 
 export interface Face {
@@ -28,29 +28,34 @@ export interface Check extends Face {
   label: string;
 }
 
-export function checkKey({ kind, task, commit }: Pick<Work, "kind" | "task" | "commit">): string {
-  if (kind === "security") return `security:${commit}`;
-  return kind === "plan" ? "plan" : `task:${task}`;
+type Subject = Pick<Work, "kind" | "task" | "commit" | "required">;
+
+export function checkKey({ kind, task, commit, required = SECURITY }: Subject): string {
+  if (kind === "security") return `${encodeURIComponent(required)}:${commit}`;
+  return task === null ? kind : `task:${task}`;
 }
 
 /** `progress` holds each check's latest report, by key. */
 export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress>): Check[] {
   const { ledger, rules } = scene;
   const { tasks } = ledger.quest;
-  const check = (work: Parameters<typeof checkKey>[0], label: string, result: Face | undefined, task?: Task): Check => {
+  const current = new Map(underWay(ledger).map((work) => [checkKey(work), work]));
+  const halted = unfinished(scene);
+  const check = (work: Subject, label: string, usual: string, result: Face | undefined, task?: Task): Check => {
     const key = checkKey(work);
-    const live = liveJobs(ledger).find(({ assignment }) => assignment && checkKey(assignment) === key)?.assignment;
+    const live = current.get(key);
     const report = progress.get(key);
-    const agent = agentFor(rules.team, live?.kind ?? work.kind, task?.agent).name;
-    const step = live ? (report?.assignment === live.id ? report.step : "starting") : "waiting for a runner";
+    const agent = live?.agent ?? usual;
+    const idle = task?.state === "merge" ? "waiting to be merged" : "waiting for a runner";
+    const step = live ? (report?.assignment === live.id ? report.step : "starting") : idle;
     const face = result ??
-      unfinished(scene) ?? {
+      (live ? undefined : halted) ?? {
         conclusion: null,
         title: cut(plain(`${agent}: ${step}`), 200),
         summary: paragraphs(`**Step:** ${inline(step)}`, task?.feedback && feedbackText(task.feedback)),
       };
     const facts = [
-      `**Agent:** ${agent}`,
+      `**Agent:** ${inline(agent)}`,
       `**Model:** ${report?.model ? code(report.model) : "not reported"}${report?.cli ? `, through ${code(report.cli)}` : ""}`,
       task && `**Round:** ${task.round} of ${rules.config.max_rounds}`,
     ];
@@ -67,121 +72,85 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress
     };
   };
 
-  const security = (commit: string, review?: Review): Check =>
+  const gateReview = (commit: string, required: string, review?: Review): Check =>
     check(
-      { kind: "security", task: null, commit },
-      `Security review of ${short(commit)}`,
+      { kind: "security", task: null, commit, required },
+      `${judgeOf(required)} review of ${short(commit)}`,
+      review?.agent ?? required,
       review && reviewFace(review),
     );
-  const reviews = new Map(ledger.reviews.map((review) => [review.head, review]));
-  const candidate = candidateOf(ledger);
-  const awaited =
-    candidate && !reviews.has(candidate.head) && ledger.ended !== "unchanged" ? [security(candidate.head)] : [];
+  const reviews = new Map(ledger.reviews.map((review) => [`${review.required}:${review.head}`, review]));
+  const head = ledger.ended === "unchanged" || ledger.ended === "reported" ? undefined : candidateOf(ledger)?.head;
+  const required = underWay(ledger).find(({ kind }) => kind === "security")?.required ?? SECURITY;
+  const wasPlanned = !ledger.quest.label.agent && !tasks.some(({ origin }) => origin === "issue");
+  const plan = current.has("plan") ? undefined : planFace(ledger);
   return [
-    check({ kind: "plan", task: null, commit: "" }, "Plan", planFace(ledger)),
-    ...tasks.flatMap((task, index) =>
-      task.from
-        ? [check({ kind: "implement", task: task.id, commit: "" }, `Task ${index + 1}`, taskFace(task), task)]
-        : [],
-    ),
-    ...[...reviews].map(([head, review]) => security(head, review)),
-    ...awaited,
+    ...(wasPlanned || current.has("plan") || progress.has("plan")
+      ? [check({ kind: "plan", task: null, commit: "" }, "Plan", "lead", plan)]
+      : []),
+    ...tasks.flatMap((task, index) => {
+      if (task.skill || !(task.from ?? task.delivered)) return [];
+      const work = { kind: "implement", task: task.id, commit: "" } as const;
+      return [check(work, `Task ${index + 1}`, task.agent ?? task.role, taskFace(scene, task), task)];
+    }),
+    ...[...reviews.values()].map((review) => gateReview(review.head, review.required, review)),
+    ...(head && !reviews.has(`${required}:${head}`) ? [gateReview(head, required)] : []),
   ];
 }
 
-function unfinished({ ledger, url }: Scene): Face | undefined {
+function unfinished(scene: Scene): Face | undefined {
+  const { ledger } = scene;
   if (ledger.ended) return { conclusion: "cancelled", title: "Cancelled", summary: "The quest ended first." };
+  if (ledger.quest.pausedBy)
+    return { conclusion: "cancelled", title: "Paused", summary: "`/quest resume` goes on from here." };
   if (!ledger.stop) return undefined;
-  const { headline, details } = explainStop(ledger, ledger.stop, url);
+  const { headline, details } = explainStop(ledger, ledger.stop, scene);
   return { conclusion: "failure", title: headline, summary: details };
 }
 
 function planFace({ quest }: QuestLedger): Face | undefined {
-  const planned = quest.tasks.filter(({ repairs }) => !repairs);
-  if (planned.length === 0) return undefined;
+  const planned = quest.tasks.filter((task) => isPlanned(task) && task.state !== "dropped");
+  if (quest.plan === "wanted") return undefined;
   const summary = planned.map(({ title }, index) => `${index + 1}. ${inline(title)}`).join("\n");
   return { conclusion: "success", title: `Planned ${count(planned.length, "task")}`, summary };
 }
 
-function taskFace({ state, work, summary, approval, verified }: Task): Face | undefined {
+function taskFace({ ledger, url }: Scene, task: Task): Face | undefined {
+  const { state, stop, work, summary, approval, verified, reportOnly, weakened } = task;
   const said = summary ? quoted(summary) : "";
   if (state === "dropped") return { conclusion: "cancelled", title: "Dropped", summary: said };
+  if (stop) {
+    const { headline, details } = explainTaskStop(ledger, task, stop, url);
+    return { conclusion: "failure", title: headline, summary: details };
+  }
   if (state !== "done") return undefined;
   return {
     conclusion: "success",
-    title: work ? "Done and reviewed" : "Needed no change",
+    title: reportOnly ? "Reported" : work ? "Done and reviewed" : "Needed no change",
     summary: paragraphs(
       said,
       verified.length > 0 && `Passed: ${verified.map(code).join(", ")}`,
+      weakenedList(weakened),
       approval && paragraphs("The reviewer approved:", quoted(approval.summary)),
     ),
   };
 }
 
-function reviewFace(review: Review): Face {
+export function reviewFace(review: Review): Face {
+  const judge = judgeOf(review.required);
   return {
     conclusion: review.approved ? "success" : "failure",
-    title: review.approved ? "Security approved this commit" : "Security found a problem",
+    title: review.approved ? `${judge} approved this commit` : `${judge} found a problem`,
     summary: paragraphs(verdictLine(review), quoted(review.summary), findingList(review.findings)),
   };
 }
 
-const ON_REQUEST = {
-  fork: "comes from a fork",
-  bot: "was opened by a bot",
-  draft: "is a draft",
-  outsider: "was opened by someone without write access",
-};
-
-/** Never `neutral` or `skipped`: GitHub lets both merge. */
-export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules, url: string): Face {
-  const pull = `#${standing.pull}`;
-  const waiting = (title: string, summary: string): Face => ({ conclusion: "action_required", title, summary });
-  switch (standing.state) {
-    case "approved":
-    case "rejected":
-      return reviewFace(standing.review);
-    case "exempt":
-      return {
-        conclusion: "success",
-        title: "Not a quest's work, so not reviewed",
-        summary: `The config has \`gate.scope: quests\`, and ${pull} holds no commit from a quest.`,
-      };
-    case "pending":
-      return {
-        conclusion: null,
-        title: "Waiting for the security review",
-        summary: `Security has not yet reviewed this commit against the merge base of ${pull}.`,
-      };
-    case "published":
-      return {
-        conclusion: "failure",
-        title: "Published without security's approval",
-        summary: `${standing.by} published this commit in ${pull}. Push a fix to have it reviewed, or comment \`/quest retry\`.`,
-      };
-    case "stopped": {
-      const { headline, details } = ledger
-        ? explainStop(ledger, standing.stop, url)
-        : { headline: "Stopped", details: "" };
-      return { conclusion: "failure", title: headline, summary: details };
-    }
-    case "ended":
-      return waiting(
-        "Not reviewed: the quest was cancelled",
-        `Comment \`/quest retry\` on ${pull} to have this commit reviewed.`,
-      );
-    case "no_rules":
-      return waiting(
-        "Security could not review this commit",
-        paragraphs(
-          "Fix this on the default branch, and the review starts by itself:",
-          problemList(rules.problems) || `There is no \`${WORKFLOW_PATH}\`.`,
-        ),
-      );
-    case "on_request":
-      return waiting(
-        "Not reviewed until a maintainer asks",
-        `${pull} ${ON_REQUEST[standing.why]}. Someone with write access can comment \`/quest review\` there.`,
-      );
-  }
+export function configFace(problems: Problem[], agents: number): Face {
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length > errors ? `, ${count(problems.length - errors, "warning")}` : "";
+  return {
+    conclusion: errors > 0 ? "failure" : "success",
+    title: errors > 0 ? `${count(errors, "error")}${warnings}` : `The team of ${agents} agents is valid${warnings}`,
+    summary: paragraphs(problemList(problems, 50), "These files take effect once they are on the default branch."),
+  };
 }

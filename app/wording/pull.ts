@@ -1,9 +1,13 @@
 // A quest's commits, its pull request and the security review on it.
-import type { Ledger, QuestLedger, Review, Task } from "../../core/ledger.ts";
-import { QUEST_TRAILER } from "../../core/names.ts";
+import { SECURITY, type Verdict } from "../../core/gate.ts";
+import type { Ledger, QuestLedger, Review } from "../../core/ledger.ts";
+import type { Weakened } from "../../core/messages.ts";
+import { beforeRef, QUEST_TRAILER, taskRef } from "../../core/names.ts";
+import { isPlanned, type Task } from "../../core/task.ts";
+import { agentName } from "../../core/team.ts";
 import { cut } from "../../core/text.ts";
 import type { Finding } from "../../core/verdict.ts";
-import { findingList, short } from "./parts.ts";
+import { feedbackText, fetchHint, findingList, short } from "./parts.ts";
 import { BODY_CHARS, code, fit, inline, paragraphs, plain, quoted } from "./text.ts";
 
 export interface CheckLink {
@@ -19,53 +23,112 @@ export function pullTitle({ request, number }: Ledger): string {
   return cut(plain(request.title), 250) || `Quest ${number}`;
 }
 
-export function pullBody(ledger: QuestLedger, review: Review | undefined, checks: CheckLink[]): string {
+export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLink[]): string {
   const { quest } = ledger;
-  const tasks = quest.tasks.filter(({ state, from }) => from && state !== "dropped");
-  const warning = `> [!WARNING]\n> ${quest.published?.by} published this work without security's approval, so the gate is red.`;
+  const { included = [], missing = [] } = Object.groupBy(quest.tasks, (task) => {
+    if (task.state === "done" || task.delivered) return "included";
+    return isPlanned(task) && !task.proposedBy ? "missing" : "other";
+  });
+  const reviews = "reviews" in verdict ? verdict.reviews : "review" in verdict ? [verdict.review] : [];
+  const companions = included.flatMap(({ repository, companion }) =>
+    companion?.pull ? [`${repository}#${companion.pull}`] : [],
+  );
+  const opening = paragraphs(
+    `Closes #${ledger.number}`,
+    quest.partOf && `Part of ${quest.partOf.repository}#${quest.partOf.issue}.`,
+    companions.length > 0 && `Goes with ${companions.join(", ")}. Each has its own gate, and is merged by itself.`,
+    verdict.state !== "approved" &&
+      `> [!WARNING]\n> ${quest.published?.by} published this work without security's approval, so the gate is red.`,
+    fit(weakenedList(included.flatMap(({ weakened }) => weakened)), 5_000),
+    missing.length > 0 &&
+      fit(`## Not in this pull request\n\n${missing.map((task) => missingLine(ledger, task)).join("\n")}`, 8_000),
+  );
   const closing = paragraphs(
-    review && `## Security review\n\n${verdictLine(review)}`,
-    review && quoted(cut(review.summary, 2_000)),
+    ...reviews.map((review) =>
+      paragraphs(
+        `## ${judgeOf(review.required)} review\n\n${verdictLine(review)}`,
+        quoted(cut(review.summary, 2_000 / reviews.length)),
+        !review.approved && fit(findingList(review.findings), 5_000),
+      ),
+    ),
     checks.length > 0 &&
       `## Check runs\n\n${fit(checks.map(({ name, url }) => `- [${name}](${url})`).join("\n"), 15_000)}`,
   );
-  const changes = paragraphs("## What changed", ...tasks.map(taskSection));
-  return paragraphs(
-    `Closes #${ledger.number}`,
-    !review?.approved && warning,
-    fit(changes, BODY_CHARS - closing.length),
-    closing,
-  );
+  const room = BODY_CHARS - opening.length - closing.length - 100;
+  const share = Math.floor(room / Math.max(1, included.length)) - 2;
+  const sections = included.map((task) => taskSection(task, share));
+  return paragraphs(opening, fit(paragraphs("## What changed", ...sections), room + 20), closing);
 }
 
-function taskSection(task: Task): string {
-  const { title, summary, acceptance, approval, verified, work, state } = task;
+function missingLine(ledger: QuestLedger, task: Task): string {
+  const ref = task.conflict ? beforeRef(ledger, task) : task.work && taskRef(ledger, task);
+  return `- ${inline(task.title)}: ${task.state === "dropped" ? "dropped" : "not finished"}${ref ? `. Its work: ${fetchHint(ref)}` : ""}`;
+}
+
+export function weakenedList(weakened: Weakened[]): string {
+  const lines = weakened.map(({ path, how }) => `> - ${code(path)}: ${inline(how)}`);
+  return lines.length > 0 ? `> [!CAUTION]\n> Tests were deleted or weakened:\n${lines.join("\n")}` : "";
+}
+
+/** Each task gets an equal share of the room, so that a long one cannot crowd out those after it. */
+function taskSection(task: Task, room: number): string {
+  const { title, summary, acceptance, approval, state, feedback } = task;
   const criteria = acceptance.map((criterion, index) => {
     const evidence = approval?.evidence[index];
     return `- [${approval ? "x" : " "}] ${inline(criterion)}${evidence ? `\n  - Evidence: ${inline(evidence)}` : ""}`;
   });
-  const verification =
-    verified.length > 0
-      ? `The worker ran ${verified.map(code).join(", ")} on exactly these files: passed.`
-      : "No `verify` command is configured, so the worker ran no tests.";
-  return paragraphs(
+  const section = paragraphs(
     `### ${inline(title)}`,
-    summary && quoted(summary),
+    summary && quoted(cut(summary, Math.max(100, Math.floor(room / 2)))),
     criteria.join("\n"),
-    state !== "done" && "This task did not pass its verification and review.",
-    state === "done" && (work ? verification : "This task changed nothing, so it had no review."),
+    outcomeOf(task),
+    state !== "done" && feedback && feedback.from !== "verify" && feedbackText(feedback),
     approval && paragraphs("The reviewer approved:", quoted(approval.summary)),
   );
+  return fit(section, room);
 }
 
-export function verdictLine({ approved, head, mergeBase, model }: Review): string {
-  const verdict = approved ? "Security approved" : "Security asked for changes to";
+function outcomeOf({
+  state,
+  work,
+  verified,
+  skill,
+  reportOnly,
+  repository,
+  companion,
+  agent,
+  delivered,
+}: Task): string {
+  if (state === "dropped") return "This task did not pass its verification and review, and a person took it over.";
+  if (state !== "done") return "This task did not pass its verification and review.";
+  if (repository) return `Done in ${repository}#${companion?.pull ?? companion?.issue}.`;
+  if (skill) return `${code(agent ?? "")} proposes this change to its own skills.`;
+  if (reportOnly) return "This task's report is on the issue.";
+  if (!work)
+    return delivered
+      ? "This task's work was published before it had a review."
+      : "This task changed nothing, so it had no review.";
+  return verified.length > 0
+    ? `The worker ran ${verified.map(code).join(", ")} on exactly these files: passed.`
+    : "No `verify` command is configured, so the worker ran no tests.";
+}
+
+/** An entry of `gate.require`, to start a sentence with. */
+export function judgeOf(required: string): string {
+  const name = agentName(required);
+  return required === "qa" ? "QA" : name.charAt(0).toUpperCase() + name.slice(1);
+}
+
+export function verdictLine({ approved, head, mergeBase, model, required }: Review): string {
+  const verdict = `${judgeOf(required)} ${approved ? "approved" : "asked for changes to"}`;
   return `${verdict} ${short(head)}, against the merge base ${short(mergeBase)}${model ? ` (model: ${code(model)})` : ""}.`;
 }
 
 /** `unplaced` are the findings that are not on a line of the diff. */
 export function reviewBody({ quest }: Ledger, review: Review, unplaced: Finding[]): string {
-  const fixed = quest?.tasks.flatMap(({ state, repairs }) => (state === "done" ? (repairs ?? []) : [])) ?? [];
+  const fixed =
+    quest?.tasks.flatMap(({ state, repairs }) => (state === "done" && review.required === SECURITY ? repairs : [])) ??
+    [];
   const text = paragraphs(
     `**${verdictLine(review)}**`,
     quoted(review.summary),
@@ -77,5 +140,5 @@ export function reviewBody({ quest }: Ledger, review: Review, unplaced: Finding[
 }
 
 export function findingComment({ severity, message }: Finding): string {
-  return paragraphs(`**Security finding: ${severity}**`, quoted(message));
+  return paragraphs(`**Finding: ${severity}**`, quoted(message));
 }

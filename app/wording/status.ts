@@ -1,72 +1,110 @@
 // The status comment, and the comment that calls a person.
-import type { Rules } from "../../core/facts.ts";
-import type { Ending, QuestLedger, Task } from "../../core/ledger.ts";
-import { WORKFLOW_PATH } from "../../core/names.ts";
-import { candidateOf } from "../../core/schedule.ts";
-import { liveJobs } from "../../core/transitions.ts";
-import { problemList, short, workLink } from "./parts.ts";
-import { type Explanation, explainStop } from "./stops.ts";
-import { BODY_CHARS, code, fit, inline, paragraphs, quoted } from "./text.ts";
-
-export interface Scene {
-  ledger: QuestLedger;
-  rules: Rules;
-  /** The repository's web address. */
-  url: string;
-  editedSinceLabel: boolean;
-}
+import type { Ending, QuestLedger } from "../../core/ledger.ts";
+import { baseOfLabel, isWorkflow } from "../../core/names.ts";
+import { candidateOf } from "../../core/next-work.ts";
+import { isUnfinished } from "../../core/task.ts";
+import { liveJobs, underWay } from "../../core/transitions.ts";
+import type { Scene } from "../scene.ts";
+import { taskOverview } from "./graph.ts";
+import { issueList, problemList, short, workLink } from "./parts.ts";
+import { type Explanation, explainRules, explainStop, whyClosed } from "./stops.ts";
+import { explainTaskStops } from "./task-stops.ts";
+import { BODY_CHARS, code, fit, paragraphs, quoted } from "./text.ts";
 
 export function statusText(scene: Scene): string {
-  const { ledger, url, editedSinceLabel } = scene;
+  const { ledger, url } = scene;
   const { quest } = ledger;
   const { headline, details } = situation(scene);
-  const run = liveJobs(ledger).find((job) => job.run)?.run;
+  const runs = liveJobs(ledger).flatMap(({ run }) => run ?? []);
   const links = [
     quest.anchor && ledger.ended !== "merged" && `[Live progress](${url}/commit/${quest.anchor}/checks)`,
-    run && `[Job log](${url}/actions/runs/${run})`,
-    !ledger.ended && "Stop with `/quest cancel`",
+    ...runs
+      .slice(0, 10)
+      .map((run, index) => `[Job log${runs.length > 1 ? ` ${index + 1}` : ""}](${url}/actions/runs/${run})`),
+    !ledger.ended && `\`/quest ${quest.pausedBy ? "resume" : "pause"}\` · \`/quest cancel\``,
   ];
-  const text = paragraphs(
-    `### Questline: ${headline}`,
-    details,
-    editedSinceLabel &&
-      !ledger.ended &&
-      "The issue was edited after it was labelled. Agents still work from the text that was approved; to start again from the new text, remove the label and add it again.",
-    quest.tasks.map((task) => taskLine(task, scene)).join("\n"),
-    links.filter(Boolean).join(" · "),
+  const above = fit(
+    paragraphs(`### Questline: ${headline}`, details, ...(ledger.ended ? [] : notes(scene))),
+    BODY_CHARS / 3,
   );
-  return fit(text, BODY_CHARS);
+  return fit(paragraphs(above, taskOverview(scene), links.filter(Boolean).join(" · ")), BODY_CHARS);
 }
 
 export function noticeText(scene: Scene): string {
   const { headline, details } = situation(scene);
-  return fit(paragraphs(`@${scene.ledger.request.by} **${headline}.**`, details), BODY_CHARS);
+  const plan = scene.ledger.stop?.reason === "plan" && taskOverview(scene);
+  return fit(paragraphs(`@${scene.ledger.request.by} **${headline}.**`, details, plan), BODY_CHARS);
 }
 
-function situation({ ledger, rules, url }: Scene): Explanation {
+function situation(scene: Scene): Explanation {
+  const { ledger, rules, url, isQueued } = scene;
+  const { quest, stop } = ledger;
   if (ledger.ended) return ending(ledger, ledger.ended, url);
   const pull = ledger.pull?.open ? `The pull request is #${ledger.pull.number}.` : "";
-  if (ledger.stop) {
-    const { headline, details } = explainStop(ledger, ledger.stop, url);
+  if (quest.pausedBy) {
+    const details = `${quest.pausedBy} paused the quest. Its jobs are stopped and its work is kept. **Next:** \`/quest resume\`.`;
+    return { headline: "Paused", details: paragraphs(pull, details, workLink(ledger, url)) };
+  }
+  if (stop) {
+    const { headline, details } = explainStop(ledger, stop, scene);
     return { headline, details: paragraphs(pull, details) };
   }
-  const resumes = "The quest goes on by itself once that is fixed on the default branch.";
-  if (rules.problems.length > 0) {
-    return { headline: "The config needs a fix", details: paragraphs(problemList(rules.problems), resumes) };
+  if (rules.blockers.length > 0 || !rules.hasWorkflow) {
+    const { headline, details } = explainRules(rules);
+    return { headline, details: paragraphs(`@${ledger.request.by}`, details) };
   }
-  if (!rules.hasWorkflow) {
-    return {
-      headline: "The workflow is missing",
-      details: `There is no \`${WORKFLOW_PATH}\` to run agents in. ${resumes}`,
-    };
-  }
-  if (ledger.quest.tasks.length === 0) return { headline: "Planning", details: "" };
+  const stopped = quest.tasks.some((task) => task.stop) && explainTaskStops(ledger, url);
+  const details = paragraphs(
+    pull,
+    stopped && stopped.details,
+    stopped && "The other tasks go on. `/quest retry` gives a stopped one new rounds.",
+  );
+  const isDoing = (kind: string): boolean => underWay(ledger).some((work) => work.kind === kind);
   const candidate = candidateOf(ledger);
-  if (!candidate) return { headline: "Working", details: pull };
-  if (liveJobs(ledger).some(({ lane }) => lane === "security"))
-    return { headline: "In security review", details: pull };
-  if (!pull) return { headline: "Opening the pull request", details: "" };
+  if (isQueued)
+    return {
+      headline: "Waiting for a free job",
+      details: paragraphs("Other quests hold the repository's `max_jobs`, or the agent's own `max_parallel`.", details),
+    };
+  if (quest.plan !== "accepted") return { headline: "Planning", details };
+  if (isDoing("plan")) return { headline: "Replanning", details };
+  if (isDoing("verify")) return { headline: "Verifying the combined result", details };
+  if (!candidate) return { headline: "Working", details };
+  if (liveJobs(ledger).some(({ lane }) => lane === "security")) return { headline: "In security review", details };
+  if (!pull) return { headline: "Opening the pull request", details };
   return { headline: "Ready for your review", details: `${pull} Security approved ${short(candidate.head)}.` };
+}
+
+/** What people should know, though nothing waits for them. */
+function notes({ ledger, rules, neighbours, labels, editedSinceLabel }: Scene): string[] {
+  const { tasks, leftOut, base, opened } = ledger.quest;
+  const afresh = "remove the quest's label and add it again";
+  const broken = rules.blockers.length > 0 ? [] : rules.problems.filter(({ severity }) => severity === "error");
+  const meansWorkflows = tasks.some(
+    (task) => isUnfinished(task) && task.paths.some((path) => isWorkflow(path.replace(/^\.?\//, ""))),
+  );
+  const asked = labels.map(baseOfLabel).find(Boolean);
+  return [
+    editedSinceLabel &&
+      `The issue was edited after it was labelled. Agents still work from the text that was approved; to start again from the new text, ${afresh}.`,
+    asked &&
+      asked !== base &&
+      opened &&
+      !ledger.stop &&
+      `The quest began on ${code(base)} before it was labelled for ${code(asked)}. To start again from there, ${afresh}.`,
+    leftOut.length > 0 &&
+      `Not part of the plan, because they were added after the label or are quests of their own: ${issueList(leftOut)}.`,
+    !rules.mayWriteWorkflows &&
+      (meansWorkflows || (tasks.length === 0 && ledger.request.body.includes(".github/workflows"))) &&
+      "This work looks set to change `.github/workflows`, which the App may not do. Such files will be kept aside for you to apply.",
+    broken.length > 0 && `The team goes on without what these errors leave out:\n${problemList(broken, 5)}`,
+    ...neighbours.map(
+      (neighbour) =>
+        "closed" in neighbour &&
+        !ledger.stop &&
+        `The quest goes on without ${code(neighbour.repository)}: ${whyClosed(neighbour)}`,
+    ),
+  ].filter((note): note is string => Boolean(note));
 }
 
 function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
@@ -74,6 +112,11 @@ function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
   const afresh = `remove the ${label} label and add it again`;
   if (how === "merged")
     return { headline: "Merged", details: `#${ledger.pull?.number} is merged, and the quest is over.` };
+  if (how === "reported") {
+    const details =
+      "The tasks below have their results, and nothing in this repository needed to change. Close the issue when you are content.";
+    return { headline: "Done, with no pull request here", details };
+  }
   if (how === "unchanged") {
     const summaries = ledger.quest.tasks.flatMap(({ summary }) => (summary ? [quoted(summary)] : []));
     const next = `**Next:** if something should change, say more in the issue, then ${afresh}. \`/quest retry\` tries the same text again.`;
@@ -84,6 +127,10 @@ function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
       "A maintainer cancelled the quest.",
       `\`/quest retry\` carries on from here; to start afresh, ${afresh}.`,
     ],
+    rejected: [
+      "A maintainer rejected the plan.",
+      `\`/quest retry\` asks for a new one; to start from edited text, ${afresh}.`,
+    ],
     closed: ["The issue was closed.", "To carry on from here, reopen it and comment `/quest retry`."],
     unlabelled: ["The label was removed.", `To start afresh, add the ${label} label again.`],
   }[how];
@@ -92,13 +139,4 @@ function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
     headline: "Cancelled",
     details: paragraphs(`${why} Its jobs are stopped. ${next}`, pull, workLink(ledger, url)),
   };
-}
-
-function taskLine(task: Task, { ledger, rules }: Scene): string {
-  const title = inline(task.title);
-  if (task.state === "done") return `- [x] ${title}${task.work ? "" : " (needed no change)"}`;
-  if (task.state === "dropped") return `- [ ] ${title} (dropped)`;
-  if (!task.from || ledger.ended || ledger.stop) return `- [ ] ${title}`;
-  const step = task.state === "review" ? "in review" : `with ${task.agent}`;
-  return `- [ ] ${title} (${step}, round ${task.round} of ${rules.config.max_rounds})`;
 }

@@ -1,15 +1,16 @@
 // Why a quest stopped, and what to do next.
-import type { Ledger, QuestLedger, Stop } from "../../core/ledger.ts";
-import { isQuest } from "../../core/ledger.ts";
-import { LIMITS } from "../../core/limits.ts";
-import type { Failure } from "../../core/messages.ts";
-import { CONFIG_PATH, HELD_DIRECTORY, heldRef, questBranch, WORKFLOW_PATH } from "../../core/names.ts";
-import { protectedPaths } from "../../core/schedule.ts";
-import type { AssignmentKind } from "../../core/team.ts";
+import { names } from "../../core/companions.ts";
+import type { Neighbour } from "../../core/facts.ts";
+import { isQuest, type Ledger, type QuestLedger } from "../../core/ledger.ts";
+import { CONFIG_PATH, questBranch, WORKFLOW_PATH } from "../../core/names.ts";
+import type { Rules } from "../../core/rules.ts";
+import type { Stop } from "../../core/stop.ts";
+import { isUnfinished } from "../../core/task.ts";
 import { count } from "../../core/text.ts";
-import { latestWork } from "../../core/transitions.ts";
-import { feedbackText, workLink } from "./parts.ts";
-import { code, fenced, inline, paragraphs, quoted } from "./text.ts";
+import { latestWork, protectedPaths } from "../../core/transitions.ts";
+import { codeList, feedbackText, issueList, problemList, workLink } from "./parts.ts";
+import { describeShared, explainTaskStops } from "./task-stops.ts";
+import { code, fenced, paragraphs, quoted } from "./text.ts";
 
 export interface Explanation {
   /** One line, with no agent text: it is also a check run's title. */
@@ -17,47 +18,49 @@ export interface Explanation {
   details: string;
 }
 
-const COULD_NOT: Record<AssignmentKind, string> = {
-  plan: "The lead could not plan this issue",
-  implement: "The dev agent could not finish its task",
-  review: "The reviewer could not review the task",
-  security: "Security could not review this commit",
-};
-
-const CAUSES: Record<Failure, string> = {
-  no_result: `The agent ended without an accepted result, ${LIMITS.failures} runs in a row.`,
-  crash: "The agent's program kept failing.",
-  timeout: `The agent kept running out of time. Raise \`timeout_minutes\` in \`${CONFIG_PATH}\`, or ask for less.`,
-  context: "The work does not fit the model's context. Ask for less in one issue.",
-  rate_limit: "The model provider reported a rate or quota limit. Wait until it resets.",
-  auth: "The model provider refused the key. Check the repository secret.",
-  no_target: `No agent CLI could run. Check \`targets\` in \`${CONFIG_PATH}\` and the repository's secrets.`,
-  setup: `A \`setup\` command from \`${CONFIG_PATH}\` failed. Fix it on the default branch.`,
-  sandbox: "The runner has no working sandbox.",
-  worker: "The worker kept failing.",
-};
-
-const NOT_A_FINDING = "There is no verdict on the code: this is neither an approval nor a finding.";
-
-export function explainStop(ledger: Ledger, stop: Stop, url: string): Explanation {
-  const { headline, details } = describe(ledger, stop, url);
-  return { headline, details: paragraphs(details, isQuest(ledger) && workLink(ledger, url), nextStep(ledger, stop)) };
+export interface Setting {
+  url: string;
+  rules: Rules;
+  neighbours?: Neighbour[];
 }
 
-function describe(ledger: Ledger, stop: Stop, url: string): Explanation {
-  const task = "task" in stop ? ledger.quest?.tasks.find(({ id }) => id === stop.task) : undefined;
+export function explainStop(ledger: Ledger, stop: Stop, setting: Setting): Explanation {
+  const { headline, details } = describe(ledger, stop, setting);
+  const work = isQuest(ledger) && workLink(ledger, setting.url);
+  return { headline, details: paragraphs(details, work, nextStep(ledger, stop)) };
+}
+
+export function explainRules({ blockers }: Rules): Explanation {
+  const resumes = "The quest goes on by itself once that is fixed on the default branch.";
+  return blockers.length > 0
+    ? { headline: "The config needs a fix", details: paragraphs(problemList(blockers), resumes) }
+    : { headline: "The workflow is missing", details: `There is no \`${WORKFLOW_PATH}\` to run agents in. ${resumes}` };
+}
+
+export function whyClosed(neighbour: Neighbour | undefined): string {
+  if (!neighbour || !("closed" in neighbour)) return `it is not under \`repositories\` in \`${CONFIG_PATH}\`.`;
+  // A public comment must not tell a private repository from one that does not exist.
+  return neighbour.closed === "no_consent"
+    ? "its own config does not list this repository under `repositories`."
+    : "it does not exist, the App is not installed on it, or fewer people can see it than can see this one.";
+}
+
+function describe(ledger: Ledger, stop: Stop, { url, rules, neighbours = [] }: Setting): Explanation {
+  const { quest } = ledger;
   switch (stop.reason) {
-    case "failed":
+    case "tasks":
+      return isQuest(ledger) ? explainTaskStops(ledger, url) : { headline: "Stopped", details: "" };
+    case "plan":
       return {
-        headline: COULD_NOT[stop.kind],
-        details: paragraphs(CAUSES[stop.failure], fenced(stop.detail), stop.kind === "security" && NOT_A_FINDING),
+        headline: "The plan waits for your approval",
+        details: `It has ${count(quest?.tasks.filter(isUnfinished).length ?? 0, "task")} to do. No runner waits meanwhile.`,
       };
-    case "rounds":
+    case "combined":
       return {
-        headline: "A task is out of rounds",
+        headline: "The tasks pass alone, and fail together",
         details: paragraphs(
-          `"${inline(task?.title ?? "")}" did not pass in ${count(task?.round ?? 0, "round")}.`,
-          task?.feedback && feedbackText(task.feedback),
+          "Repairs are out of rounds, and verification of the combined result still fails:",
+          fenced(stop.output),
         ),
       };
     case "findings": {
@@ -72,39 +75,45 @@ function describe(ledger: Ledger, stop: Stop, url: string): Explanation {
         ),
       };
     }
-    case "jobs":
-      return {
-        headline: stop.lane === "security" ? COULD_NOT.security : "Jobs keep ending early",
-        details: paragraphs(
-          `${LIMITS.failures} tries in a row ended without a result. [The last job's log](${url}/actions${stop.run ? `/runs/${stop.run}` : ""}) should say why; check \`${WORKFLOW_PATH}\` and that the runner can reach the hub.`,
-          stop.lane === "security" && NOT_A_FINDING,
-        ),
-      };
     case "budget":
       return {
         headline: "The budget is used up",
-        details: `Agents have run ${count(ledger.spent, "time")}, which is \`budget.agent_runs\` in \`${CONFIG_PATH}\`.`,
-      };
-    case "workflows":
-      return {
-        headline: "The work changes a workflow, which Questline may not do",
-        details: paragraphs(
-          `GitHub lets only people change ${task?.held.slice(0, 20).map(code).join(", ")}.`,
-          task &&
-            isQuest(ledger) &&
-            `The proposed files are under \`${HELD_DIRECTORY}/\` in \`git fetch origin ${heldRef(ledger, task)}\`, for you to apply. A retry goes on without them.`,
-        ),
+        details: `Agents have run ${count(ledger.spent, "time")}, which is \`budget.agent_runs\`.`,
       };
     case "protected":
       return {
         headline: "The work changes protected files",
-        details: `Security approved it, but it changes what judges later work: ${(isQuest(ledger) ? protectedPaths(ledger) : []).slice(0, 20).map(code).join(", ")}.`,
+        details: `Security approved it, but these need a maintainer's approval before they reach a branch: ${codeList(quest ? protectedPaths(quest) : [])}.`,
+      };
+    case "config":
+      return explainRules(rules);
+    case "duplicate":
+      return {
+        headline: "Someone may be working on this already",
+        details: `${issueList(stop.pulls)} would close this issue too. The quest goes on by itself if that is closed.`,
+      };
+    case "base":
+      return { headline: "The base branch is unclear", details: baseAdvice(stop) };
+    case "repository":
+      return {
+        headline: "The quest cannot reach a repository that the issue names",
+        details: `${code(stop.repository)}: ${whyClosed(neighbours.find(({ repository }) => names(stop.repository, repository)))}`,
       };
     case "refused":
       return refusal(ledger, stop);
     case "pull_closed":
       return { headline: "The pull request was closed without merging", details: "Reopen it to carry on with it." };
+    default:
+      return describeShared(stop, url);
   }
+}
+
+function baseAdvice({ why, branch }: Extract<Stop, { reason: "base" }>): string {
+  return {
+    missing: `There is no branch ${code(branch)} to start from. Correct the \`base:\` label or the config's \`base\` (letter case counts), or create the branch.`,
+    several: "The issue has more than one `base:` label. Keep one.",
+    unapproved: `The label for ${code(branch)} was set by someone without write access. Remove it, and add it again if it is right.`,
+  }[why];
 }
 
 function refusal({ number }: Ledger, { act, detail }: Extract<Stop, { reason: "refused" }>): Explanation {
@@ -128,17 +137,26 @@ function refusal({ number }: Ledger, { act, detail }: Extract<Stop, { reason: "r
 }
 
 function nextStep(ledger: Ledger, stop: Stop): string {
-  if (stop.reason === "protected")
-    return "**Next:** read the change, then `/quest approve` to open the pull request, or `/quest cancel`.";
+  if (stop.reason === "config") return "";
+  const special: Partial<Record<Stop["reason"], string>> = {
+    protected: `read the change, then \`/quest approve\` to ${ledger.pull ? "update" : "open"} the pull request, or \`/quest cancel\`.`,
+    plan: "comment `/quest approve` to start, `/quest revise <what to change>` for another plan, or `/quest reject`.",
+    duplicate: "comment `/quest approve` to go on all the same, or `/quest cancel`.",
+  };
+  if (special[stop.reason]) return `**Next:** ${special[stop.reason]}`;
   const options = [`\`/quest retry\` to ${stop.reason === "pull_closed" ? "open a new one" : "try again"}`];
-  if (isQuest(ledger) && stop.reason !== "refused" && isPublishable(ledger)) {
-    options.push("`/quest publish` to open the pull request as it is, with a red gate");
+  if (isQuest(ledger)) {
+    if (["tasks", "combined", "findings"].includes(stop.reason))
+      options.push("`/quest revise <advice>` to have the lead replan");
+    if (stop.reason !== "refused" && isPublishable(ledger)) {
+      options.push("`/quest publish` to open the pull request as it is, with a red gate");
+    }
+    options.push("`/quest cancel` to give up");
   }
-  if (isQuest(ledger)) options.push("`/quest cancel` to give up");
   return `**Next:** comment ${options.join(", or ")}.`;
 }
 
-function isPublishable({ quest }: QuestLedger): boolean {
-  const work = latestWork(quest);
-  return work !== null && work.commit !== quest.delivered;
+function isPublishable(ledger: QuestLedger): boolean {
+  const latest = latestWork(ledger);
+  return latest !== null && latest.work.commit !== ledger.quest.delivered;
 }

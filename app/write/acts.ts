@@ -1,60 +1,96 @@
 // Carries out a ledger's intents.
 import type { Context } from "../../core/facts.ts";
-import { reviewOf } from "../../core/gate.ts";
-import { type Intent, isQuest, type Job, type Ledger, type QuestLedger } from "../../core/ledger.ts";
+import { reviewsOn, verdictOn } from "../../core/gate.ts";
+import { type Act, type Intent, isQuest, type Job, type Ledger, type QuestLedger, taskOf } from "../../core/ledger.ts";
 import { WORKFLOW_FILE } from "../../core/names.ts";
 import type { Receipt } from "../../core/receipts.ts";
 import { isRefusal, reasonOf, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
+import type { Reading } from "../read/facts.ts";
 import { findRun } from "../read/runs.ts";
+import type { Repository } from "../repository.ts";
+import type { Scene } from "../scene.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
-import { type CheckLink, pullBody } from "../wording/pull.ts";
-import { noticeText, type Scene, statusText } from "../wording/status.ts";
+import { type CheckLink, commitMessage, pullBody } from "../wording/pull.ts";
+import { noticeText, statusText } from "../wording/status.ts";
+import { reportText } from "../wording/tasks.ts";
 import { findComment, postComment } from "./comments.ts";
+import { commitFile } from "./commit.ts";
+import { delegate, linkPulls, recall } from "./companions.ts";
 import { openPull, postReview } from "./pull.ts";
 import { advanceBranch, cleanUp, createAnchor, keepWork, openBranch } from "./refs.ts";
+import { retireIssues, syncIssues } from "./task-issues.ts";
 
 export interface Stage {
-  remote: Remote;
+  repository: Repository;
+  reading: Reading;
   ledger: Ledger;
   context: Context;
-  defaultBranch: string;
   scene: Scene | undefined;
   checkLinks(): Promise<CheckLink[]>;
 }
 
 /** GitHub would happily do these twice. */
+const ONCE: Act["kind"][] = ["greet", "notice", "dispatch", "review", "report", "issues", "delegate", "link"];
+
 export function isRepeatable({ act }: Intent): boolean {
-  return !["greet", "notice", "dispatch", "review"].includes(act.kind);
+  return !ONCE.includes(act.kind);
 }
 
 /**
  * `mayHaveRun` is false only on the first try by the hub that saved the intent; every other try looks first.
  * A failure that may pass is thrown. A refusal that matters is in the receipt, and any other is only logged.
  */
-export async function perform(stage: Stage, { id, act }: Intent, mayHaveRun: boolean): Promise<Receipt> {
-  const { remote, ledger, context, scene } = stage;
-  const comment = async (key: string, text: string): Promise<number> =>
-    (mayHaveRun ? await findComment(remote, ledger.number, key) : undefined) ??
-    (await postComment(remote, ledger.number, key, text));
+export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean): Promise<Receipt> {
+  const { repository, ledger, context, scene } = stage;
+  const { remote } = repository;
+  const { act } = intent;
   const job = "attempt" in act ? ledger.jobs.find(({ attempt }) => attempt === act.attempt) : undefined;
-
   if (act.kind === "dispatch" && job) return await refusing("dispatch", dispatch(stage, job, mayHaveRun));
   if (act.kind === "cancel" && job) await cancel(remote, job);
   if (act.kind === "review") {
-    const review = reviewOf(ledger, act, context);
+    const review = reviewsOn(ledger, act, context).find(({ required }) => required === act.required);
     if (review) await postReview(remote, ledger, review, mayHaveRun);
   }
-  if (!isQuest(ledger) || !scene) return {};
+  return isQuest(ledger) && scene ? await performForQuest(stage, scene, intent, mayHaveRun) : {};
+}
+
+async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHaveRun: boolean): Promise<Receipt> {
+  const { repository, reading } = stage;
+  const { remote } = repository;
+  const { ledger } = scene;
+  const { id, act } = intent;
+  const task = "task" in act ? taskOf(ledger, act.task) : undefined;
+  const comment = async (key: string, text: string): Promise<number> =>
+    (mayHaveRun ? await findComment(remote, ledger.number, key) : undefined) ??
+    (await postComment(remote, ledger.number, key, text));
 
   if (act.kind === "greet") return { statusComment: await comment(STATUS_KEY, statusText(scene)) };
   if (act.kind === "notice") await comment(`notice-${id}`, noticeText(scene));
+  if (act.kind === "report" && task) await comment(`report-${id}`, reportText(ledger, task));
   if (act.kind === "clean") await cleanUp(remote, ledger, act);
+  if (act.kind === "retire") await retireIssues(remote, act.issues);
+  if (act.kind === "recall") await recall(repository, ledger, act);
+  if (act.kind === "link") await linkPulls(repository, ledger, act);
+  if (act.kind === "close") {
+    const closed = { issue_number: ledger.number, state: "closed", state_reason: "completed" } as const;
+    await remote.octokit.rest.issues.update({ ...remote.at, ...closed });
+  }
+  if (act.kind === "issues") return { issues: await syncIssues(remote, ledger, reading.nodeIds, mayHaveRun) };
+  if (act.kind === "delegate" && task)
+    return { companion: await delegate(repository, scene, task, intent, mayHaveRun) };
   if (act.kind === "keep")
     return await refusing(
       "keep",
       keepWork(remote, act).then(() => ({})),
     );
+  if (act.kind === "skill" && task?.skill) {
+    const made = commitFile(remote, ledger.quest.head, task.skill, commitMessage(ledger.number, task.title));
+    return await refusing(
+      "keep",
+      made.then((work) => ({ work })),
+    );
+  }
   if (act.kind === "deliver") return await deliver(stage, ledger, act.commit);
   if (act.kind === "open") {
     // A branch that cannot be made now may be possible on approval, which reports it if not.
@@ -73,13 +109,13 @@ async function refusing(act: NonNullable<Receipt["refused"]>["act"], attempt: Pr
   }
 }
 
-async function dispatch({ remote, defaultBranch }: Stage, job: Job, mayHaveRun: boolean): Promise<Receipt> {
+async function dispatch({ repository: { remote }, reading }: Stage, job: Job, mayHaveRun: boolean): Promise<Receipt> {
   const earlier = mayHaveRun ? await findRun(remote, job) : undefined;
   if (earlier) return { run: earlier.id };
   const { data } = await remote.octokit.rest.actions.createWorkflowDispatch({
     ...remote.at,
     workflow_id: WORKFLOW_FILE,
-    ref: defaultBranch,
+    ref: reading.facts.trunk.branch,
     inputs: { attempt: job.attempt },
     return_run_details: true,
   });
@@ -93,20 +129,27 @@ async function cancel(remote: Remote, job: Job): Promise<void> {
 }
 
 async function deliver(stage: Stage, ledger: QuestLedger, commit: string): Promise<Receipt> {
-  const { remote, context } = stage;
+  const { repository, context } = stage;
+  const { remote } = repository;
+  // When a person pushed the commit, only the pull request's text is owed.
+  const isThere = ledger.pull && ledger.quest.delivered === commit;
   const [moved, links] = await Promise.all([
-    refusing(
-      "branch",
-      advanceBranch(remote, ledger, commit).then(() => ({})),
-    ),
+    isThere
+      ? undefined
+      : refusing(
+          "branch",
+          advanceBranch(remote, ledger, commit).then(() => ({})),
+        ),
     stage.checkLinks(),
   ]);
-  if (moved.refused) return moved;
-  const review = reviewOf(
-    ledger,
-    { head: commit, mergeBase: ledger.pull?.mergeBase ?? ledger.quest.start.commit },
-    context,
-  );
-  const opened = openPull(remote, ledger, pullBody(ledger, review, links)).then((pull) => ({ pull }));
-  return { delivered: true, ...(await refusing("pull", opened)) };
+  if (moved?.refused) return moved;
+  const candidate = { head: commit, mergeBase: ledger.pull?.mergeBase ?? ledger.quest.start.commit };
+  const body = pullBody(ledger, verdictOn(ledger, candidate, context), links);
+  return {
+    delivered: true,
+    ...(await refusing(
+      "pull",
+      openPull(remote, ledger, body).then((pull) => ({ pull })),
+    )),
+  };
 }

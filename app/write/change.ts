@@ -1,9 +1,9 @@
 // Checks the files that a worker sends: paths, size, workflows and secrets.
 import { isUtf8 } from "node:buffer";
-import type { Task } from "../../core/ledger.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type ChangedFile, Refusal } from "../../core/messages.ts";
 import { isWorkflow } from "../../core/names.ts";
+import type { Task } from "../../core/task.ts";
 import { unless } from "../github/errors.ts";
 import { readBlob, type Remote } from "../github/remote.ts";
 import { findSecrets, without } from "../secrets.ts";
@@ -19,21 +19,29 @@ export interface Change {
   edits: Edit[];
   /** Edits to workflows, when the App may not make them. */
   held: Edit[];
-  redacted: Task["refused"];
+  refused: Task["refused"];
 }
 
-export async function checkChange(remote: Remote, files: ChangedFile[], parent: string): Promise<Change> {
-  const all = decode(files);
-  const redacted: Task["refused"] = [];
-  for (const edit of all) {
-    const reason = await redact(remote, edit, parent);
-    if (reason) redacted.push({ path: edit.path, reason });
+/** `forbids` gives the reason why this agent may not change a file. */
+export async function checkChange(
+  remote: Remote,
+  files: ChangedFile[],
+  parent: string,
+  forbids: (path: string) => string | undefined,
+): Promise<Change> {
+  const allowed: Edit[] = [];
+  const refused: Task["refused"] = [];
+  for (const edit of decode(files)) {
+    const ban = forbids(edit.path);
+    const reason = ban ?? (await redact(remote, edit, parent));
+    if (reason) refused.push({ path: edit.path, reason });
+    if (!ban) allowed.push(edit);
   }
   const mayWriteWorkflows = await remote.installation.mayWriteWorkflows();
-  const { edits = [], held = [] } = Object.groupBy(all, ({ path }) =>
+  const { edits = [], held = [] } = Object.groupBy(allowed, ({ path }) =>
     isWorkflow(path) && !mayWriteWorkflows ? "held" : "edits",
   );
-  return { edits, held, redacted: redacted.slice(0, 20) };
+  return { edits, held, refused: refused.slice(0, 20) };
 }
 
 function decode(files: ChangedFile[]): Edit[] {

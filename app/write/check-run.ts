@@ -14,6 +14,14 @@ export interface Posted {
   digest: string;
 }
 
+export interface Annotation {
+  path: string;
+  start_line: number;
+  end_line: number;
+  annotation_level: "failure" | "warning";
+  message: string;
+}
+
 export function digestOf({ conclusion, title, summary }: Face): string {
   return createHash("sha1")
     .update(JSON.stringify([conclusion, title, summary]))
@@ -37,7 +45,7 @@ export async function readCheckRuns({ octokit, at, appId }: Remote, ref: string,
 export async function writeCheckRun(
   { octokit, at, url }: Remote,
   commit: string,
-  { key, name, ...face }: Face & { key: string; name: string },
+  { key, name, annotations, ...face }: Face & { key: string; name: string; annotations?: Annotation[] },
   posted: Posted | undefined,
 ): Promise<Posted> {
   const { conclusion, title, summary } = face;
@@ -45,7 +53,7 @@ export async function writeCheckRun(
   const run = {
     ...at,
     external_id: `${digest} ${key}`,
-    output: { title, summary: fit(summary, CHECK_CHARS) || title },
+    output: { title, summary: fit(summary, CHECK_CHARS) || title, annotations },
     ...(conclusion ? ({ status: "completed", conclusion } as const) : ({ status: "in_progress" } as const)),
     ...(conclusion === "action_required" && { details_url: `${url}/commit/${commit}` }),
   };

@@ -1,12 +1,15 @@
 // Turns a checkpoint into a commit through the Git Data API, which is what gets it signed.
 import { LRUCache } from "lru-cache";
-import type { QuestLedger, Revision, Task } from "../../core/ledger.ts";
+import { isTeamFile } from "../../agents/loader/index.ts";
+import type { Kept, Writable } from "../../core/checkpoints.ts";
 import { type Checkpoint, Refusal } from "../../core/messages.ts";
-import { HELD_DIRECTORY, isProtected } from "../../core/names.ts";
-import type { Kept } from "../../core/reports.ts";
+import { HELD_DIRECTORY, isOwnConfig } from "../../core/names.ts";
+import { pathMatcher } from "../../core/paths.ts";
+import type { Rules } from "../../core/rules.ts";
+import type { Revision } from "../../core/schema.ts";
+import { agentNamed, editGuard } from "../../core/staff.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
-import type { Remote } from "../github/remote.ts";
-import { blobId } from "../ledger-store.ts";
+import { blobId, type Remote } from "../github/remote.ts";
 import { commitMessage } from "../wording/pull.ts";
 import { checkChange, type Edit, textOf } from "./change.ts";
 
@@ -17,66 +20,74 @@ const INLINE_BYTES = 2 ** 20;
 /** Every checkpoint sends the whole change, and writes are scarce. */
 const uploaded = new LRUCache<string, true>({ max: 20_000, ttl: 6 * 3_600_000 });
 
-export interface Writable {
-  ledger: QuestLedger;
-  task: Task;
-  from: Revision;
-}
-
-export async function commitCheckpoint(remote: Remote, writable: Writable, checkpoint: Checkpoint): Promise<Kept> {
+export async function commitCheckpoint(
+  remote: Remote,
+  writable: Writable,
+  checkpoint: Checkpoint,
+  rules: Rules,
+): Promise<Kept> {
   try {
-    return await build(remote, writable, checkpoint);
+    return await build(remote, writable, checkpoint, rules);
   } catch (error) {
     throw isRefusal(error) ? new Refusal("invalid", `GitHub would not store the change: ${reasonOf(error)}`) : error;
   }
 }
 
-async function build(remote: Remote, { ledger, task, from }: Writable, checkpoint: Checkpoint): Promise<Kept> {
-  const { edits, held, redacted } = await checkChange(remote, checkpoint.files, from.commit);
-  const isAsSent = held.length + redacted.length === 0;
-  const isRepeat = isAsSent && checkpoint.tree === task.work?.tree;
-  const tree = isRepeat ? checkpoint.tree : await writeTree(remote, from.tree, edits);
+/** One text file, on top of a commit. */
+export async function commitFile(
+  remote: Remote,
+  on: Revision,
+  { path, content }: { path: string; content: string },
+  message: string,
+): Promise<Revision> {
+  const tree = await writeTree(remote, on.tree, [{ path, mode: "100644", content: Buffer.from(content) }]);
+  return { tree, commit: await writeCommit(remote, message, tree, on.commit) };
+}
+
+async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint, rules: Rules): Promise<Kept> {
+  const { ledger, task, from } = writable;
+  const forbids = editGuard(agentNamed(ledger, rules, task.skill ? null : task.agent), rules);
+  const { edits, held, refused } = await checkChange(remote, checkpoint.files, from.commit, forbids);
+  const isAsSent = held.length + refused.length === 0;
+  const known = task.from?.commit === from.commit ? task.work : null;
+  const tree = isAsSent && checkpoint.tree === known?.tree ? known.tree : await writeTree(remote, from.tree, edits);
   if (isAsSent && tree !== checkpoint.tree) {
     throw new Refusal("invalid", `These files make the tree ${tree}, not ${checkpoint.tree} as the worker had it.`);
   }
 
   // A repair replaces all that is not yet on the branch, so that code that security rejected never gets there.
   const { quest, request, number } = ledger;
-  const parent = task.repairs ? quest.delivered : quest.head.commit;
-  const subject = task.repairs && parent !== quest.head.commit ? request.title : task.title;
-  const commit = async (message: string, sha: string, on: string): Promise<string> =>
-    (
-      await remote.octokit.rest.git.createCommit({
-        ...remote.at,
-        message: commitMessage(number, message),
-        tree: sha,
-        parents: [on],
-      })
-    ).data.sha;
-
-  let work = task.work;
+  const parent = task.origin === "security" ? quest.delivered : from.commit;
+  const message = commitMessage(number, parent === from.commit ? task.title : request.title);
+  let work = known;
   if (tree === from.tree) work = null;
-  else if (tree !== work?.tree) work = { tree, commit: await commit(subject, tree, parent) };
+  else if (tree !== work?.tree) work = { tree, commit: await writeCommit(remote, message, tree, parent) };
 
   const aside = held.map(({ path, mode, content }) => ({
     path: `${HELD_DIRECTORY}/${path}${content ? "" : ".deleted"}`,
     mode,
     content: content ?? Buffer.alloc(0),
   }));
+  const keepAside = async (): Promise<string> => {
+    const subject = commitMessage(number, "Keep the proposed workflow files");
+    return await writeCommit(remote, subject, await writeTree(remote, tree, aside), (work ?? from).commit);
+  };
+  const isListed = pathMatcher(rules.config.protected_paths, { anyCase: true });
   return {
     assignment: checkpoint.assignment,
     work,
-    refused: [...checkpoint.leftOut, ...redacted],
+    refused: [...checkpoint.leftOut, ...refused],
     held: held.slice(0, 100).map(({ path }) => path),
-    heldCommit:
-      aside.length > 0
-        ? await commit("Keep the proposed workflow files", await writeTree(remote, tree, aside), (work ?? from).commit)
-        : null,
+    heldCommit: aside.length > 0 ? await keepAside() : null,
     protected: edits
       .map(({ path }) => path)
-      .filter(isProtected)
+      .filter((path) => isOwnConfig(path) || isTeamFile(path) || isListed(path))
       .slice(0, 100),
   };
+}
+
+async function writeCommit({ octokit, at }: Remote, message: string, tree: string, parent: string): Promise<string> {
+  return (await octokit.rest.git.createCommit({ ...at, message, tree, parents: [parent] })).data.sha;
 }
 
 async function writeTree(remote: Remote, base: string, edits: Edit[]): Promise<string> {

@@ -9,7 +9,8 @@ import type { LedgerStore } from "../ledger-store.ts";
 import { accessCheck } from "../read/access.ts";
 import { readPull } from "../read/pulls.ts";
 import { type PullNode, readOpenPulls } from "../read/queries.ts";
-import { type Face, gateFace } from "../wording/checks.ts";
+import type { Face } from "../wording/checks.ts";
+import { DISTRUSTED, gateFace } from "../wording/gate.ts";
 import { digestOf, readCheckRuns, writeCheckRun } from "./check-run.ts";
 
 export interface Tracked {
@@ -22,8 +23,12 @@ export class Gate {
   readonly #ledgers: LedgerStore;
   /** Two pull requests can share a commit, and the later reading must be the later write. */
   readonly #queue = new PQueue({ concurrency: 1 });
+  /** The pull requests that were last found on each head that has several. */
+  readonly #shared = new Map<string, number[]>();
+  readonly #wake: (number: number) => void;
 
-  constructor(remote: Remote, ledgers: LedgerStore) {
+  constructor(remote: Remote, ledgers: LedgerStore, wake: (number: number) => void) {
+    this.#wake = wake;
     this.#remote = remote;
     this.#ledgers = ledgers;
   }
@@ -33,8 +38,26 @@ export class Gate {
     await this.#queue.add(() => this.#update(own, context));
   }
 
+  /** For an issue or pull request whose facts cannot be read: what was green may no longer be approved. */
+  async distrust(number: number): Promise<void> {
+    await this.#queue.add(async () => {
+      const pulls = await readOpenPulls(this.#remote);
+      for (const { headRefOid: head } of pulls.filter((node) => [node.number, questIssueOf(node)].includes(number))) {
+        const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
+        if (posted?.digest === digestOf(DISTRUSTED)) continue;
+        await writeCheckRun(this.#remote, head, { ...DISTRUSTED, key: "gate", name: GATE }, posted);
+      }
+    });
+  }
+
   async #update(own: Tracked, context: Context): Promise<void> {
     const { head, state } = own.pull;
+    for (const [left, numbers] of this.#shared) {
+      if (left === head || !numbers.includes(own.pull.number)) continue;
+      // This one may have been all that kept the others' gate red.
+      this.#shared.delete(left);
+      for (const number of numbers) if (number !== own.pull.number) this.#wake(number);
+    }
     const faceOf = (standing: Standing, ledger: Ledger | null): Face =>
       gateFace(standing, ledger, context.rules, this.#remote.url);
     const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
@@ -62,6 +85,12 @@ export class Gate {
   async #sharing(own: Tracked): Promise<Tracked[]> {
     const maySteer = accessCheck(this.#remote);
     const nodes = (await readOpenPulls(this.#remote)).filter(({ headRefOid }) => headRefOid === own.pull.head);
+    if (nodes.length > 1)
+      this.#shared.set(
+        own.pull.head,
+        nodes.map(({ number }) => number),
+      );
+    else this.#shared.delete(own.pull.head);
     return await Promise.all(
       nodes.map(async (node) => ({
         pull: await readPull(this.#remote, node, maySteer),

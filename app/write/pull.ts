@@ -42,7 +42,7 @@ export async function postReview(remote: Remote, ledger: Ledger, review: Review,
   if (!ledger.pull) return;
   const { octokit } = remote;
   const pull = { ...remote.at, pull_number: ledger.pull.number };
-  const key = `review-${review.head}-${review.mergeBase}`;
+  const key = `review-${review.head}-${review.mergeBase}-${encodeURIComponent(review.required)}`;
   if (mayExist) {
     const posted = await octokit.paginate(octokit.rest.pulls.listReviews, { ...pull, per_page: 100 });
     if (posted.some(({ body, user }) => user?.type === "Bot" && keyOf(body) === key)) return;

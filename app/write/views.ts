@@ -5,11 +5,12 @@ import type { Progress } from "../../core/messages.ts";
 import { liveJobs } from "../../core/transitions.ts";
 import { isRefusal, loggable, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
+import type { Scene } from "../scene.ts";
 import type { Timing } from "../timing.ts";
 import { checkKey, questChecks } from "../wording/checks.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
 import type { CheckLink } from "../wording/pull.ts";
-import { type Scene, statusText } from "../wording/status.ts";
+import { statusText } from "../wording/status.ts";
 import { digestOf, type Posted, readCheckRuns, writeCheckRun } from "./check-run.ts";
 import { findComment, marked, postComment } from "./comments.ts";
 import { Lane } from "./lane.ts";
@@ -30,12 +31,14 @@ export class Views {
     this.#timing = timing;
     this.#progressWait = timing.gather;
     const lane = (write: () => Promise<void>): Lane => {
-      const made: Lane = new Lane(write, (error) => {
+      let setbacks = 0;
+      const attempt = (): Promise<void> => write().then(() => void (setbacks = 0));
+      const made: Lane = new Lane(attempt, (error) => {
         if (signal.aborted) return;
         log.warn(loggable(error), "Could not update a status comment or check run");
         // A check run that may have been created is looked up before it is created again.
         this.#posted = undefined;
-        if (!isRefusal(error)) made.within(10 * timing.retry);
+        if (!isRefusal(error)) made.within(Math.min(10 * timing.retry * 2 ** setbacks++, 10 * timing.sweep));
       });
       return made;
     };
@@ -92,12 +95,16 @@ export class Views {
     const scene = this.#scene;
     const stored = scene?.ledger.quest.statusComment;
     if (!scene || !stored) return;
-    if (this.#comment?.stored !== stored) this.#comment = { stored, id: stored, text: undefined };
-    const comment = this.#comment;
+    const { octokit, at } = this.#remote;
     const text = statusText(scene);
+    if (this.#comment?.stored !== stored) {
+      // A needless edit would mark the issue as changed, and so bring the next sweep back to it.
+      const posted = await unless([404], octokit.rest.issues.getComment({ ...at, comment_id: stored }));
+      this.#comment = { stored, id: stored, text: posted?.data.body === marked(STATUS_KEY, text) ? text : undefined };
+    }
+    const comment = this.#comment;
     if (text === comment.text) return;
 
-    const { octokit, at } = this.#remote;
     const update = async (comment_id: number | undefined): Promise<number | undefined> =>
       comment_id &&
       (await unless([404], octokit.rest.issues.updateComment({ ...at, comment_id, body: marked(STATUS_KEY, text) })))

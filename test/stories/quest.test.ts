@@ -95,7 +95,7 @@ test("an invalid plan goes back to the lead with the reasons", async () => {
   });
   expect(it.said("plan")).toEqual([
     { ok: false, output: expect.stringContaining('may not call "task_complete"') },
-    { ok: false, output: expect.stringMatching(/unknown agent "nobody"[^]*cycle/) },
+    { ok: false, output: expect.stringMatching(/cycle[^]*unknown agent "nobody"/) },
   ]);
   expect(it.runs("plan")).toHaveLength(2);
 });
@@ -107,7 +107,7 @@ test("a task's check run shows the agent, model, step and recent activity while 
     const task = (await it.checks())[1]!;
     expect(task.status).toBe("in_progress");
     expect(task.output.summary).toMatch(
-      /Agent:\*\* dev[^]*`scripted`[^]*Step:\*\* agent[^]*Recent activity[^]*hanging/,
+      /Agent:\*\* dev[^]*`scripted`[^]*Step:\*\* working[^]*Recent activity[^]*hanging/,
     );
     expect(await it.status()).toContain("Write greet (with dev, round 1 of 3)");
   });

@@ -1,0 +1,34 @@
+import type { Neighbour } from "../core/facts.ts";
+import { isQuest, type QuestLedger } from "../core/ledger.ts";
+import type { Rules } from "../core/rules.ts";
+import type { Reading } from "./read/facts.ts";
+import type { Repository } from "./repository.ts";
+
+/** All that the hub's texts about a quest are made from. */
+export interface Scene {
+  ledger: QuestLedger;
+  rules: Rules;
+  neighbours: Neighbour[];
+  /** The repository's web address. */
+  url: string;
+  labels: string[];
+  editedSinceLabel: boolean;
+  /** It has work to do and no job, because of a limit. */
+  isQueued: boolean;
+}
+
+export function sceneOf({ remote, slots }: Repository, reading: Reading): Scene | undefined {
+  const { ledger, rules, neighbours, facts } = reading;
+  if (!isQuest(ledger)) return undefined;
+  const { labels = [], editedAt } = facts.subject.kind === "issue" ? facts.subject : {};
+  const editedSinceLabel = (editedAt ?? 0) > ledger.quest.label.at;
+  return {
+    ledger,
+    rules,
+    neighbours,
+    url: remote.url,
+    labels,
+    editedSinceLabel,
+    isQueued: slots.isWaiting(ledger.number),
+  };
+}

@@ -1,0 +1,41 @@
+// What the hub does when its passes over an issue or pull request keep failing.
+import { loggable } from "./github/errors.ts";
+import { LedgerTrouble } from "./ledger-store.ts";
+import type { Repository } from "./repository.ts";
+import { ledgerTroubleText, setbackText } from "./wording/replies.ts";
+import { findComment, postComment } from "./write/comments.ts";
+
+/** Failed passes in a row before a gate stops being trusted, and before people are told: seconds, and minutes. */
+const SETBACKS = { gate: 3, comment: 9 };
+
+export interface Trouble {
+  number: number;
+  error: unknown;
+  setbacks: number;
+  isGateSettled: boolean;
+}
+
+/** Never rejects: GitHub may be refusing this too. */
+export async function ownUpTo(repository: Repository, trouble: Trouble): Promise<void> {
+  const { remote, gate, ledgers, slots, rules, services } = repository;
+  const { number, error, setbacks, isGateSettled } = trouble;
+  const say = async (key: string, text: string): Promise<void> => {
+    if (!(await findComment(remote, number, key))) await postComment(remote, number, key, text);
+  };
+  const isLedgers = error instanceof LedgerTrouble;
+  const ledger = ledgers.cached(number);
+  try {
+    if (isLedgers || setbacks >= SETBACKS.comment) slots.update(number, undefined, rules?.config.max_jobs ?? 0);
+    if (!isGateSettled && (isLedgers || setbacks >= SETBACKS.gate)) await gate.distrust(number);
+    if (isLedgers) {
+      await say(
+        `ledger-${error.blob ?? "refused"}`,
+        ledgerTroubleText(number, error.blob ? "read" : "save", error.message),
+      );
+    } else if (ledger && setbacks >= SETBACKS.comment) {
+      await say(`setback-${ledger.serial}`, setbackText(ledger.request.by, String(error)));
+    }
+  } catch (second) {
+    if (!services.signal.aborted) services.log.warn(loggable(second), "Could not say that a pass failed");
+  }
+}

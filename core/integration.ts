@@ -1,0 +1,87 @@
+// Puts each reviewed task on the quest's head as one commit, and checks the result as a whole.
+import type { Context } from "./facts.ts";
+import type { QuestLedger } from "./ledger.ts";
+import { LIMITS } from "./limits.ts";
+import type { Verification } from "./messages.ts";
+import { beforeRef } from "./names.ts";
+import { overlapTest } from "./paths.ts";
+import { addRepair } from "./repairs.ts";
+import type { Revision } from "./schema.ts";
+import { refresh, type Task } from "./task.ts";
+import { cut } from "./text.ts";
+import { halt, intends, pointRef, underWay } from "./transitions.ts";
+
+/** One thing moves the head at a time, so that no merge is made in vain. */
+export function isHeadHeld(ledger: QuestLedger): boolean {
+  return intends(ledger, "skill") || underWay(ledger).some(({ kind }) => kind === "merge");
+}
+
+/** Work that was built on the head as it is needs no merge, and has been verified as it is. */
+export function landWhatFits(ledger: QuestLedger): void {
+  const { quest } = ledger;
+  const fits = ({ state, from, stop }: Task): boolean =>
+    state === "merge" && !stop && from?.commit === quest.head.commit;
+  const task = isHeadHeld(ledger) ? undefined : quest.tasks.find(fits);
+  if (!task) return;
+  land(ledger, task);
+  if (task.verified.length > 0) quest.verified = quest.head.tree;
+}
+
+export function land(ledger: QuestLedger, task: Task): void {
+  ledger.quest.head = task.work ?? ledger.quest.head;
+  Object.assign(task, { state: "done", landed: ++ledger.serial, conflict: null, feedback: null });
+}
+
+/** The task's agent resolves it on the merged tree. Its work as it was reviewed gets a ref of its own. */
+export function takeConflict(
+  ledger: QuestLedger,
+  task: Task,
+  conflict: { paths: string[]; before: Revision; since: string },
+  context: Context,
+): void {
+  const { paths, before, since } = conflict;
+  pointRef(ledger, { ref: beforeRef(ledger, task), commit: before.commit, exists: Boolean(task.conflict) }, context);
+  refresh(task);
+  const text = cut(bothSides(ledger, task, paths, since), 2 * LIMITS.textChars);
+  Object.assign(task, { state: "todo", approval: null, conflict: { paths, before } });
+  task.feedback = { from: "merge", text, findings: [] };
+}
+
+/** `since` is the commit that the task began on. */
+function bothSides({ quest }: QuestLedger, task: Task, paths: string[], since: string): string {
+  const landed = quest.tasks
+    .filter((other) => other.state === "done" && other.work)
+    .sort((a, b) => (a.landed ?? 0) - (b.landed ?? 0));
+  const newer = landed.slice(landed.findIndex(({ work }) => work?.commit === since) + 1);
+  const touches = overlapTest(paths);
+  const { likely = [], rest = [] } = Object.groupBy(newer, (other) => (touches(other.paths) ? "likely" : "rest"));
+  const share = Math.max(200, Math.floor(LIMITS.textChars / Math.max(1, newer.length)));
+  const intent = ({ title, description, summary }: Task): string =>
+    `- ${title}\n  Asked for: ${cut(description, share / 2)}\n  Done: ${cut(summary ?? "", share / 2)}`;
+  return [
+    `These files conflict: ${paths.join(", ")}`,
+    `Your side:\n${intent(task)}`,
+    `The other side, which is on the quest already:\n${[...likely, ...rest].map(intent).join("\n") || "- Commits that a person pushed."}`,
+  ].join("\n\n");
+}
+
+export function combined(ledger: QuestLedger, { tree, failed }: Verification, context: Context): void {
+  const { quest } = ledger;
+  if (tree !== quest.head.tree) return;
+  if (!failed) {
+    Object.assign(quest, { verified: tree, verifyRound: 1 });
+    return;
+  }
+  const output = `$ ${failed.command}\n${failed.output}`;
+  if (quest.verifyRound >= context.rules.config.max_rounds)
+    return halt(ledger, { reason: "combined", output }, context);
+  quest.verifyRound++;
+  addRepair(ledger, {
+    origin: "verify",
+    title: "Make the tasks work together",
+    description:
+      "Each task passed verification alone, but their combined result fails it. Fix the cause, and keep what each task set out to do.",
+    acceptance: ["Verification passes, and no task's change is undone or its tests weakened."],
+    feedback: { from: "verify", text: output, findings: [] },
+  });
+}
