@@ -18,6 +18,7 @@ async function committedAction() {
   const rig = workerRig({ "package.json": '{"type":"commonjs"}', ".gitignore": "*.js\n*.cjs\ndist\nlib\nbin\n" });
   await buildAction(join(rig.origin, "action"));
   rig.commit({});
+  rig.git("clone", "--quiet", ".", join(rig.dir, "app.git"));
   const requests = [];
   const routes = {
     "/token": async () => ({ value: "made-up-oidc-token" }),
