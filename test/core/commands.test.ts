@@ -10,7 +10,12 @@ test.each([
   ["/quest", "help"],
   ["/quest frobnicate", "frobnicate"],
 ])("%j is a command", (body, name) => {
-  expect(parseCommand(body)).toBe(name);
+  expect(parseCommand(body)?.name).toBe(name);
+});
+
+test("a command's text runs to the end of the comment, or to an email's quoted message", () => {
+  const body = "/quest revise: Split it.\r\n\r\n- API first\r\n\r\nOn Mon, 4 Jan 2027, Questline wrote:\r\n> The plan";
+  expect(parseCommand(body)).toEqual({ name: "revise", text: "Split it.\n\n- API first" });
 });
 
 test.each([

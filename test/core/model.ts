@@ -1,18 +1,29 @@
 // The least GitHub and worker that `decide` can be run against, many thousands of times a second.
-import { BUILT_IN_TEAM } from "../../agents/team.ts";
+import { dutyOf } from "../../core/assignment.ts";
 import { Config } from "../../core/config.ts";
 import { decide } from "../../core/decide.ts";
-import type { Command, Context, Facts } from "../../core/facts.ts";
-import type { Ledger } from "../../core/ledger.ts";
-import type { Finish } from "../../core/messages.ts";
+import type { Command, Context, Facts, TaskEvent } from "../../core/facts.ts";
+import { type Act, type Assigned, isQuest, type Ledger, taskOf } from "../../core/ledger.ts";
+import type { Assignment, Finish } from "../../core/messages.ts";
 import { type Receipt, settle } from "../../core/receipts.ts";
-import { type Report, writableTask } from "../../core/reports.ts";
+import type { Report } from "../../core/reports.ts";
+import type { Demand } from "../../core/slots.ts";
+import { issueChanges } from "../../core/task-issues.ts";
+import { builtInTeam } from "../../core/team.ts";
 import { liveJobs } from "../../core/transitions.ts";
 
 export type Result = "good" | "bad" | "crash" | "empty";
 
+export interface Node {
+  depends_on: number[];
+  paths?: string[];
+  agent?: string;
+}
+
 export class Model {
   ledger: Ledger | null = null;
+  demand: Demand | undefined;
+  others: Demand[] = [];
   #serial = 0;
   readonly base = this.#sha();
   mergeBase = this.base;
@@ -23,36 +34,60 @@ export class Model {
   lastClose: string | null = null;
   readonly #commands: Command[] = [];
   readonly #lost: string[] = [];
+  #taskEvents: TaskEvent[] = [];
   /** What security really approved, and what people really put on the branch or published. */
   readonly approved = new Set<string>();
   readonly vouched = new Set([this.base]);
-  /** The kinds of assignment that each job was given. */
+  /** The tasks whose work each commit really holds, and the trees that really passed `verify`. */
+  readonly holds = new Map<string, Set<string>>([[this.base, new Set()]]);
+  readonly passed = new Set([this.base]);
+  /** The kinds of work that each job was given. */
   readonly given = new Map<string, Set<string>>();
   agentRuns = 0;
-  readonly graph: number[][];
+  readonly graph: Node[];
+  readonly rules: Context["rules"];
 
-  constructor(graph: number[][]) {
+  constructor(graph: Node[], settings: object = {}) {
     this.graph = graph;
+    const config = Config.parse({ verify: ["test"], targets: [{ cli: "any" }], ...settings });
+    const agents = builtInTeam(config.targets).map((agent) =>
+      agent.role === "qa" ? { ...agent, maxParallel: 1 } : agent,
+    );
+    const knowledge = { organisation: "", repository: "" };
+    const team = { config, agents, knowledge, policies: [], skills: [], problems: [], blockers: [] };
+    this.rules = { ...team, commit: this.base, hasWorkflow: true, mayWriteWorkflows: false };
   }
 
   #sha() {
     return (++this.#serial).toString(16).padStart(40, "0");
   }
 
+  #commit(on: string, task?: string | null) {
+    const commit = this.#sha();
+    this.holds.set(commit, new Set([...this.holds.get(on)!, ...(task ? [task] : [])]));
+    return { commit, tree: commit };
+  }
+
   get context(): Context {
-    const rules = { commit: this.base, config: Config.parse({}), team: BUILT_IN_TEAM, problems: [], hasWorkflow: true };
-    return { rules, now: this.#serial, seal: (head, mergeBase) => `seal:${head}:${mergeBase}` };
+    const { rules, others } = this;
+    return { rules, others, neighbours: [], now: this.#serial, seal: (...approval) => `seal:${approval.join(":")}` };
   }
 
   get facts(): Facts {
     const { label, ledger, branch, pull, open, lastClose } = this;
     const isNew = label && label.event !== ledger?.quest?.label.event && label.at > Number(lastClose);
-    const labelling = isNew ? { ...label, by: "writer", maySteer: true, text: { title: "Do it", body: "" } } : null;
+    const terms = { by: "writer", maySteer: true, parts: [], leftOut: [], edited: [], partOf: null };
+    const labelling = isNew
+      ? { ...terms, label: { ...label, name: "quest", agent: null }, text: { title: "Do it", body: "" } }
+      : null;
+    const issue = { open, labels: label ? ["quest"] : [], lastClose, labelling };
     const mergeBase = pull === "open" ? this.mergeBase : null;
+    const trunk = { branch: "main", commit: this.base, tree: this.base };
     return {
       number: 1,
-      subject: { kind: "issue", open, labels: label ? ["quest"] : [], editedAt: null, lastClose, labelling },
-      trunk: { branch: "main", commit: this.base, tree: this.base },
+      subject: { kind: "issue", ...issue, editedAt: null, isUrgent: false, rivals: [], taskOf: null },
+      trunk,
+      base: trunk,
       branch: branch ? { commit: branch, tree: branch } : null,
       pull:
         pull && branch && ledger?.pull
@@ -62,12 +97,15 @@ export class Model {
       lastComment: this.#commands.at(-1)?.comment ?? 0,
       answered: [],
       lostJobs: this.#lost.map((attempt) => ({ attempt, run: 1 })),
+      taskEvents: this.#taskEvents,
+      companions: [],
     };
   }
 
-  pass(report?: Report) {
-    const decision = decide(this.ledger, this.facts, this.context, report);
-    this.ledger = decision.ledger;
+  pass(...reports: Report[]) {
+    const decision = decide(this.ledger, this.facts, this.context, reports);
+    ({ ledger: this.ledger, demand: this.demand } = decision);
+    this.#taskEvents = [];
     const published = this.ledger?.quest?.published;
     if (published) this.vouched.add(published.commit);
     for (const { attempt, assignment } of this.ledger?.jobs ?? []) {
@@ -79,45 +117,85 @@ export class Model {
   /** A pass, and then all that its intents ask for. */
   act() {
     for (this.pass(); this.ledger?.intents[0]; this.pass()) {
-      const { id, act } = this.ledger.intents[0];
-      let receipt: Receipt = {};
-      if (act.kind === "open" && this.pull !== "open") this.branch = this.ledger.quest!.delivered;
-      if (act.kind === "deliver") {
-        [this.branch, this.pull] = [act.commit, "open"];
-        receipt = { delivered: true, pull: 2 };
-      }
-      this.ledger = settle(this.ledger, id, receipt, this.context);
+      for (const { id, act } of this.ledger.intents)
+        this.ledger = settle(this.ledger, id, this.#perform(act), this.context);
     }
   }
 
-  /** The live job's next message. Returns it, so that it can be sent again. */
-  work(result: Result): Report | undefined {
-    const [job] = this.ledger ? liveJobs(this.ledger) : [];
+  #perform(act: Act): Receipt {
+    const { ledger } = this;
+    if (!isQuest(ledger)) return {};
+    if (act.kind === "open" && this.pull !== "open") this.branch = ledger.quest.delivered;
+    if (act.kind === "issues") {
+      const changes = issueChanges(ledger).map(
+        ({ task, wanted }) => [task.id, { id: task.id, number: 9, ...wanted }] as const,
+      );
+      return { issues: { run: ledger.quest.run, changed: new Map(changes), refused: false } };
+    }
+    if (act.kind !== "deliver") return {};
+    [this.branch, this.pull] = [act.commit, "open"];
+    return { delivered: true, pull: 2 };
+  }
+
+  /** The next message of one of the live jobs. Returns it, so that it can be sent again. */
+  work(result: Result, which = 0): Report | undefined {
+    const jobs = this.ledger ? liveJobs(this.ledger) : [];
+    const job = jobs[which % jobs.length];
     if (!job) return undefined;
     const caller = { attempt: job.attempt, holder: `holder of ${job.attempt}` };
-    const { assignment } = job;
-    if (!assignment) return this.#send({ ...caller, kind: "claim", run: 1, workflow: "main" });
+    const { assignment: work } = job;
+    if (!work) return this.#send({ ...caller, kind: "claim", run: 1, workflow: "main" });
 
-    this.agentRuns++;
-    const verdict = { verdict: result === "good" ? "approve" : "request_changes", summary: "Seen" };
-    let outcome: Finish["outcome"] = { result: verdict };
-    if (assignment.kind === "plan") {
-      const tasks = this.graph.map((depends_on, id) => ({ id, title: "Task", description: "Task", depends_on }));
-      outcome = { result: { tasks: result === "bad" ? [] : tasks } };
-    } else if (assignment.kind === "implement") {
-      const { from } = writableTask(this.ledger, assignment);
-      const commit = this.#sha();
-      const work = result === "empty" ? null : { commit, tree: commit };
-      const kept = { assignment: assignment.id, work, refused: [], held: [], protected: [], heldCommit: null };
-      this.#send({ ...caller, kind: "checkpoint", kept });
-      const failed = result === "bad" ? { command: "test", output: "no" } : undefined;
-      outcome = { result: { summary: "Done" }, verification: { tree: (work ?? from).tree, passed: [], failed } };
-    } else if (assignment.kind === "security" && result === "good") {
-      this.approved.add(`${assignment.commit}:${assignment.parent}`);
-      this.vouched.add(assignment.commit);
+    if (work.agent) this.agentRuns++;
+    const kept = { assignment: work.id, refused: [], held: [], protected: [], heldCommit: null };
+    const finish = (outcome: Finish["outcome"], more = {}) =>
+      this.#send({ ...caller, kind: "finish", finish: { assignment: work.id, outcome, ...more } });
+    const verification = (tree: string) => {
+      if (result !== "bad") this.passed.add(tree);
+      return result === "bad"
+        ? { tree, passed: [], failed: { command: "test", output: "no" } }
+        : { tree, passed: ["test"] };
+    };
+    if (result === "crash") return finish({ failure: "crash", detail: "boom" });
+    if (work.kind === "plan") {
+      return finish({
+        result: { tasks: this.#plan(work, dutyOf(this.ledger!, job, this.context) as Assignment, result) },
+      });
     }
-    if (result === "crash") outcome = { failure: "crash", detail: "boom" };
-    return this.#send({ ...caller, kind: "finish", finish: { assignment: assignment.id, outcome } });
+    if (work.kind === "verify") return finish({ result: null, verification: verification(work.commit) });
+    if (work.kind === "merge") {
+      const merged = this.#commit(work.onto!.commit, work.task);
+      const merge = { tree: merged.tree, files: [], conflicts: result === "bad" ? ["a.txt"] : [] };
+      return finish({ merge }, { kept: { ...kept, work: merged } });
+    }
+    if (work.kind === "implement") {
+      const made = result === "empty" ? null : this.#commit(work.parent, work.task);
+      this.#send({ ...caller, kind: "checkpoint", kept: { ...kept, work: made } });
+      return finish({ result: { summary: "Done" }, verification: verification(made?.tree ?? work.parent) });
+    }
+    if (work.kind === "security" && result === "good") {
+      this.approved.add(`${work.commit}:${work.parent}`);
+      this.vouched.add(work.commit);
+    }
+    return finish({ result: { verdict: result === "good" ? "approve" : "request_changes", summary: "Seen" } });
+  }
+
+  /** A good replan rewrites what failed, a bad one repeats itself, and an empty one swaps the first task for a new one. */
+  #plan({ id: serial }: Assigned, { unfinished }: Assignment, result: Result) {
+    if (!unfinished)
+      return result === "bad"
+        ? []
+        : this.graph.map((node, id) => ({ id, title: "Task", description: "Task", ...node }));
+    if (result === "bad") return unfinished;
+    if (result === "good")
+      return unfinished.map((task) => (task.why ? { ...task, description: `Try ${serial}` } : task));
+    const [gone, ...rest] = unfinished;
+    const id = `new-${serial}`;
+    const after = rest.map((task) => ({
+      ...task,
+      depends_on: [id, ...task.depends_on!.filter((on) => on !== gone!.id)],
+    }));
+    return [{ id, title: "New", description: "New" }, ...after];
   }
 
   #send(report: Report) {
@@ -126,32 +204,50 @@ export class Model {
   }
 
   /** Something that a person or the platform does. The hub does not hear of it until its next pass. */
-  happen(event: string) {
+  happen(event: string, which = 0) {
     const at = ++this.#serial;
-    if (event.startsWith("/"))
-      this.#commands.push({ comment: at, on: 1, by: "writer", at, maySteer: true, name: event.slice(1) });
+    if (event.startsWith("/")) {
+      this.#commands.push({
+        comment: at,
+        on: 1,
+        by: "writer",
+        at,
+        maySteer: true,
+        name: event.slice(1),
+        text: "More.",
+      });
+    }
     if (event === "label") this.label ??= { event: `label ${at}`, at };
     if (event === "unlabel") this.label = null;
     if (event === "close") [this.open, this.lastClose] = [false, String(at)];
     if (event === "reopen") this.open = true;
-    if (event === "lose job")
-      this.#lost.push(...(this.ledger ? liveJobs(this.ledger) : []).map(({ attempt }) => attempt));
+    const jobs = this.ledger ? liveJobs(this.ledger) : [];
+    if (event === "lose job" && jobs.length > 0) this.#lost.push(jobs[which % jobs.length]!.attempt);
+    const task = taskOf(this.ledger, String(which % this.graph.length));
+    if (task && event.endsWith(" task")) {
+      const what = { "close task": { kind: "closed" }, "reopen task": { kind: "reopened" } }[event];
+      const about = { task: task.id, event: String(at), at, by: "writer" };
+      this.#taskEvents.push({ ...about, ...(what ?? { kind: "labelled", agent: "devops" }) } as TaskEvent);
+    }
     if (event === "forge" && this.ledger?.pull) {
       const { head, mergeBase } = this.ledger.pull;
-      this.ledger.reviews.push({
+      const review = {
         head,
         mergeBase,
-        approved: true,
-        seal: "forged",
+        required: "security",
         agent: "security",
         model: null,
         summary: "",
         findings: [],
-        postedOn: 2,
-      });
+      };
+      this.ledger.reviews.push({ ...review, approved: true, seal: "forged", postedOn: 2 });
     }
     if (this.pull !== "open") return;
-    if (event === "push") this.vouched.add((this.branch = this.#sha()));
+    if (event === "push") {
+      this.branch = this.#commit(this.branch!).commit;
+      this.vouched.add(this.branch);
+      this.passed.add(this.branch);
+    }
     if (event === "move merge base") this.mergeBase = this.#sha();
     if (event === "close pull") this.pull = "closed";
   }

@@ -1,24 +1,16 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { BUILT_IN_TEAM } from "../../agents/team.ts";
-import { Plan, planProblems } from "../../core/plan.ts";
+import { graphProblems, Plan } from "../../core/plan.ts";
 
 const task = (id: unknown, more = {}) => ({ id, title: "Do it", description: "Do it well", ...more });
-const problems = (...tasks: object[]) => planProblems(Plan.parse({ tasks }), BUILT_IN_TEAM);
+const problems = (...tasks: object[]) => graphProblems(Plan.parse({ tasks }).tasks);
 
 test("a plan's faults are all named at once", () => {
   expect(
-    problems(
-      task("a", { depends_on: ["b"] }),
-      task("b", { depends_on: ["a", "z"] }),
-      task("c", { agent: "bob" }),
-      task("c", { role: "security" }),
-    ),
+    problems(task("a", { depends_on: ["b"] }), task("b", { depends_on: ["a", "z"] }), task("c"), task("c")),
   ).toEqual([
     expect.stringContaining('Two tasks have the id "c"'),
     expect.stringContaining('depends on "z"'),
-    expect.stringContaining('unknown agent "bob"'),
-    expect.stringContaining('the role "security"'),
     expect.stringContaining("a -> b -> a"),
   ]);
 });
@@ -27,7 +19,7 @@ test("a plan as models write it is taken", () => {
   const plan = Plan.parse({
     tasks: [task(1, { role: "Dev", agent: null, acceptance: "It works" }), task(2, { depends_on: 1 })],
   });
-  expect(planProblems(plan, BUILT_IN_TEAM)).toEqual([]);
+  expect(graphProblems(plan.tasks)).toEqual([]);
   expect(plan.tasks).toMatchObject([{ id: "1", acceptance: ["It works"] }, { depends_on: ["1"] }]);
 });
 
