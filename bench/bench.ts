@@ -1,12 +1,21 @@
 // Prints the figures of docs/performance.md. Everything runs on loopback, against the stand-in, with the sandbox on.
 import { rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { parseArgs } from "node:util";
 import { sandboxAvailable } from "../action/sandbox/index.ts";
+import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
 import { type Measured, measureQuest } from "./quest.ts";
-import { sampleRepository, type Shape } from "./sample.ts";
+import { chain, sampleRepository, type Shape } from "./sample.ts";
 import { validateTime } from "./validate.ts";
+
+const GRAPH_SIZES = [5, 20, 100];
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { seed: { type: "string", default: "1" } },
+});
+const { seed } = values;
 
 if (!(await sandboxAvailable())) {
   console.error("The benchmark measures the worker with its sandbox on, which needs Linux and bubblewrap.");
@@ -15,7 +24,14 @@ if (!(await sandboxAvailable())) {
 
 /** Counts are the worst of the runs, and times their median. */
 async function measure(shape: Partial<Shape>, latency: number, runs: number): Promise<Measured> {
-  const repository = await sampleRepository({ tasks: 1, files: 50, changedFiles: 2, ...shape });
+  const repository = await sampleRepository({
+    graph: chain(1),
+    slots: 4,
+    taskSeconds: 0,
+    files: 50,
+    changedFiles: 2,
+    ...shape,
+  });
   const all: Measured[] = [];
   try {
     while (all.length < runs) all.push(await measureQuest(repository, latency));
@@ -30,6 +46,7 @@ async function measure(shape: Partial<Shape>, latency: number, runs: number): Pr
     writes: worst("writes"),
     ms: usual("ms"),
     startMs: usual("startMs"),
+    jobStartMs: usual("jobStartMs"),
   };
 }
 
@@ -48,26 +65,63 @@ console.log(
 );
 console.log("| Measure | Result | Target |\n|-|-|-|");
 
-const one = await measure({}, 100, 3);
-const chain = await measure({ tasks: 6 }, 100, 1);
-row("Jobs for one task", one.jobs, "", { most: 2 });
-row("Jobs for a chain of 6 tasks", chain.jobs, "", { most: 2 });
-row("API requests for one task", one.requests, "", { most: 70 });
-row("Of those, writes", one.writes, "", { most: 36 });
-row("API requests for each further task", (chain.requests - one.requests) / 5, "", { most: 18 });
-row("Wall time for one task, 100 ms added to each API call", one.ms / 1000, " s", { most: 10 });
+const SECTIONS: Record<string, () => Promise<void>> = {
+  async quest() {
+    const one = await measure({}, 100, 3);
+    row("Jobs for one task", one.jobs, "", { most: 2 });
+    row("API requests for one task", one.requests, "", { most: 70 });
+    row("Of those, writes", one.writes, "", { most: 36 });
+    row("Wall time for one task, 100 ms added to each API call", one.ms / 1000, " s", { most: 10 });
+  },
 
-const small = await measure({}, 0, 5);
-row("Worker start to agent start", small.startMs / bare, " Node starts", { most: 15 });
-const large = await measure({ files: 20_000 }, 0, 1);
-row("The same, in a repository of 20,000 files", large.startMs / bare, " Node starts");
-row("Wall time in that repository, against one of 50 files", large.ms / small.ms, " times");
-const wide = await measure({ changedFiles: 2_000 }, 0, 1);
-row("Wall time for a change of 2,000 files, against one of 2", wide.ms / small.ms, " times");
-row("API requests for that change", wide.requests, "");
+  async size() {
+    const small = await measure({}, 0, 5);
+    row("Worker start to agent start", small.startMs / bare, " Node starts", { most: 15 });
+    const large = await measure({ files: 20_000 }, 0, 1);
+    row("The same, in a repository of 20,000 files", large.startMs / bare, " Node starts");
+    row("Wall time in that repository, against one of 50 files", large.ms / small.ms, " times");
+    const wide = await measure({ changedFiles: 2_000 }, 0, 1);
+    row("Wall time for a change of 2,000 files, against one of 2", wide.ms / small.ms, " times");
+    row("API requests for that change", wide.requests, "");
+  },
 
-const intake = await measureIntake();
-row("Webhook intake, against an empty Probot handler", intake.ratio, " times", { least: 0.7 });
-row("API requests for 10,000 irrelevant events", intake.requests, "", { most: 0 });
-row("`questline validate`, 500 agent files", validateTime(500) / bare, " Node starts", { most: 10 });
-row("`questline --help`", nodeTime(CLI, "--help") / bare, " Node starts");
+  async tasks() {
+    const one = await measure({}, 0, 1);
+    for (const tasks of GRAPH_SIZES) {
+      const each = ({ requests }: Measured): number => (requests - one.requests) / (tasks - 1);
+      const line = await measure({ graph: chain(tasks) }, 0, 1);
+      row(`Jobs for a chain of ${tasks} tasks`, line.jobs, "", { most: 2 });
+      row("API requests for each further task in it", each(line), "", { most: 18 });
+      const graph = await measure({ graph: randomGraph(tasks, seed) }, 0, 1);
+      row(`The same, in a random graph of ${tasks}`, each(graph), "", { most: 18 });
+    }
+  },
+
+  async graphs() {
+    const taskSeconds = Math.ceil((20 * (await measure({}, 0, 3)).jobStartMs) / 1000);
+    for (const tasks of GRAPH_SIZES) {
+      const graph = randomGraph(tasks, seed);
+      const slots = tasks > 20 ? 10 : 4;
+      const { ms } = await measure({ graph, slots, taskSeconds }, 0, 1);
+      const name = `Time for a random graph of ${tasks} tasks of ${taskSeconds} s on ${slots} slots, against its bound`;
+      row(name, ms / 1000 / taskSeconds / boundOf(graph, slots), " times", { most: 1.15 });
+    }
+  },
+
+  async intake() {
+    const intake = await measureIntake();
+    row("Webhook intake, against an empty Probot handler", intake.ratio, " times", { least: 0.7 });
+    row("API requests for 10,000 irrelevant events", intake.requests, "", { most: 0 });
+  },
+
+  async cli() {
+    row("`questline validate`, 500 agent files", validateTime(500) / bare, " Node starts", { most: 10 });
+    row("`questline --help`", nodeTime(CLI, "--help") / bare, " Node starts");
+  },
+};
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(SECTIONS)) {
+  const section = SECTIONS[name];
+  if (!section) throw new Error(`There is no section "${name}". Choose from: ${Object.keys(SECTIONS).join(", ")}.`);
+  await section();
+}

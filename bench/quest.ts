@@ -22,26 +22,29 @@ export interface Measured extends Stats {
   ms: number;
   /** From the runner starting the Action to the first line of the first agent. */
   startMs: number;
+  /** From the label to the first agent: the dispatch, the runner, the checkout and the worker. */
+  jobStartMs: number;
 }
 
 export async function measureQuest(repository: string, latency: number): Promise<Measured> {
   const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency)];
-  const local = execa(process.execPath, args, { stderr: "inherit", timeout: 300_000 });
+  const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
     const { apiUrl, tokens } = JSON.parse(line) as { apiUrl: string; tokens: { writer: string } };
     const { rest } = new Octokit({ baseUrl: apiUrl, auth: tokens.writer });
     const { number: issue_number } = (await rest.issues.create({ ...AT, title: "Write the parts" })).data;
 
-    const began = performance.now();
+    const began = Date.now();
     await rest.issues.addLabels({ ...AT, issue_number, labels: ["quest"] });
     while (!(await isGreen(rest))) await sleep(50);
-    const ms = performance.now() - began;
+    const ms = Date.now() - began;
 
     await sleep(QUIET_MS);
     // All that the hub has ever asked, its start-up and the ledger branch's creation included.
     const stats = (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats;
-    return { ...stats, ms, startMs: await startOf(rest) };
+    const { action, agent } = await startOf(rest);
+    return { ...stats, ms, startMs: agent - action, jobStartMs: agent - began };
   } finally {
     local.kill();
     await local;
@@ -54,10 +57,11 @@ async function isGreen({ pulls, checks }: Octokit["rest"]): Promise<boolean> {
   return gate?.conclusion === "success";
 }
 
-async function startOf({ actions }: Octokit["rest"]): Promise<number> {
-  const run_id = (await actions.listWorkflowRunsForRepo(AT)).data.workflow_runs.at(-1)?.id ?? 0;
+async function startOf({ actions }: Octokit["rest"]): Promise<{ action: number; agent: number }> {
+  const { workflow_runs: runs } = (await actions.listWorkflowRunsForRepo({ ...AT, per_page: 100 })).data;
+  const run_id = runs.at(-1)?.id ?? 0;
   const job_id = (await actions.listJobsForWorkflowRun({ ...AT, run_id })).data.jobs[0]?.id ?? 0;
   const lines = String((await actions.downloadJobLogsForWorkflowRun({ ...AT, job_id })).data).split("\n");
   const timeOf = (text: string): number => Date.parse(lines.find((line) => line.includes(text))?.split(" ")[0] ?? "");
-  return timeOf(AGENT_STARTED) - timeOf(`Run ./${ACTION_PATH}`);
+  return { action: timeOf(`Run ./${ACTION_PATH}`), agent: timeOf(AGENT_STARTED) };
 }

@@ -1,39 +1,48 @@
-// A repository whose agents answer at once, so that all the time measured is Questline's.
+// A repository whose agents answer at once, or after a set sleep, so that all other time measured is Questline's.
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 
 export interface Shape {
-  /** A chain: each task depends on the one before. */
-  tasks: number;
+  /** For each task, the earlier tasks that it depends on. */
+  graph: number[][];
+  slots: number;
+  taskSeconds: number;
   files: number;
   changedFiles: number;
 }
 
 export const AGENT_STARTED = "the agent has started";
 
-export async function sampleRepository({ tasks, files, changedFiles }: Shape): Promise<string> {
+export function chain(tasks: number): number[][] {
+  return Array.from({ length: tasks }, (_, n) => (n > 0 ? [n - 1] : []));
+}
+
+export async function sampleRepository({ graph, slots, taskSeconds, files, changedFiles }: Shape): Promise<string> {
   const dir = await mkdtemp(join(tmpdir(), "questline-bench-"));
-  const plan = Array.from({ length: tasks }, (_, n) => ({
+  const plan = graph.map((earlier, n) => ({
     id: `t${n}`,
     title: `Write part ${n}`,
     description: "Write it.",
-    depends_on: n > 0 ? [`t${n - 1}`] : [],
+    depends_on: earlier.map((other) => `t${other}`),
   }));
   const agent = `echo ${AGENT_STARTED}
 case $QUESTLINE_ASSIGNMENT in
   plan) questline-tool plan_submit '${JSON.stringify({ tasks: plan })}' ;;
   implement)
-    mkdir $QUESTLINE_TASK
-    for n in $(seq ${changedFiles}); do echo "part $n" > $QUESTLINE_TASK/$n.txt; done
+    ${taskSeconds > 0 ? `sleep ${taskSeconds}` : ""}
+    mkdir -p parts/$QUESTLINE_TASK
+    for n in $(seq ${changedFiles}); do echo "part $n" > parts/$QUESTLINE_TASK/$n.txt; done
     questline-tool task_complete '{"summary": "Wrote it."}' ;;
   *) questline-tool verdict_submit '{"verdict": "approve", "summary": "Looks right."}' ;;
 esac
 `;
+  const targets = [{ cli: "command", argv: ["sh", "{repo}/agent.sh"] }];
+  const config = { verify: ["test -d parts"], targets, approve_plan: "never", max_parallel: slots };
   const contents = [
     ["agent.sh", agent],
-    [".github/questline.yml", 'verify: [test -d t0]\ntargets: [{cli: command, argv: [sh, "{repo}/agent.sh"]}]\n'],
+    [".github/questline.yml", JSON.stringify(config)],
     ...Array.from({ length: files }, (_, n) => [`src/${n % 200}/${n}.js`, `export const value = ${n};\n`.repeat(40)]),
   ];
   for (const [path = "", content = ""] of contents) {

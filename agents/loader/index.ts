@@ -9,7 +9,7 @@ import { DEFAULT_TARGETS } from "../adapters/index.ts";
 import { type Listing, listAgentFiles, readAgentFiles, readEnabled } from "./agent-files.ts";
 import { readConfigs } from "./configs.ts";
 import { referenceProblems } from "./references.ts";
-import { rosterOf } from "./roster.ts";
+import { rosterOf, withoutPinned } from "./roster.ts";
 import { readSkills } from "./skills.ts";
 import { placeOf, type Source } from "./source.ts";
 
@@ -49,11 +49,17 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
   const { config, settings, problems } = combine(layers, DEFAULT_TARGETS);
   const policies = policiesOf(layers);
   const own = listAgentFiles(repository);
-  const shared = organisation && config.enabled_agents.length > 0 ? listAgentFiles(organisation) : null;
-  const readings = await Promise.all([
+  // A judge that the organisation's policy names would be no bound if a repository could redefine it.
+  const pinned = policiesOf(layers.filter(({ name }) => name === "organisation")).flatMap(
+    ({ gate }) => gate?.require ?? [],
+  );
+  const enabled = [...config.enabled_agents, ...pinned];
+  const shared = organisation && enabled.length > 0 ? listAgentFiles(organisation) : null;
+  const [ours, theirs] = await Promise.all([
     readAgentFiles(repository, own.files),
-    organisation && shared ? readEnabled(organisation, shared.files, config.enabled_agents) : [],
-  ]).then((both) => both.flat());
+    organisation && shared ? readEnabled(organisation, shared.files, enabled) : [],
+  ]);
+  const readings = [...withoutPinned(ours, theirs, pinned, problems), ...theirs];
   const members = rosterOf(readings, config, policies, problems);
   const skills = await readSkills(members, organisation ? [repository, organisation] : [repository], problems);
   const agents = members.map(({ agent }) => agent);

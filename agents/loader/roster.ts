@@ -40,6 +40,23 @@ export function rosterOf(readings: AgentReading[], config: Config, policies: Pol
   return [...members.values()];
 }
 
+/** The repository's definitions, less those that would displace an organisation's agent that `pinned` names. */
+export function withoutPinned(
+  ours: AgentReading[],
+  theirs: AgentReading[],
+  pinned: string[],
+  problems: Problem[],
+): AgentReading[] {
+  const names = new Set(pinned.map(agentName));
+  const fixed = new Set(theirs.map(({ name }) => name).filter((name) => names.has(name)));
+  return ours.filter(({ name, entry, report }) => {
+    if (entry.format !== "native" || !fixed.has(name)) return true;
+    const message = `The organisation's policy requires its own ${name}, so this file is not used. Rename it.`;
+    problems.push(report("warning", ["name"], message));
+    return false;
+  });
+}
+
 /** A broken native file holds its name too, so that no other definition takes effect in its place. */
 function holdersOf(readings: AgentReading[], problems: Problem[]): Map<string, AgentReading> {
   const holders = new Map<string, AgentReading>();
