@@ -1,4 +1,5 @@
 // Makes a fresh clone ready for any npm script. Plain JavaScript, because it runs on Node 20 before Node 24 is there.
+// It must be a `pre` script: a shell that has run Node 20 once remembers its path, and would miss the new one.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
