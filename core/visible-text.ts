@@ -1,8 +1,7 @@
 // A label approves what the maintainer could see. Whatever GitHub does not show is removed before an agent reads it.
-import type { Nodes } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { gfmFromMarkdown } from "mdast-util-gfm";
-import { gfm } from "micromark-extension-gfm";
+import { readBlocks } from "./markdown/blocks.ts";
+import { readInlines } from "./markdown/inlines.ts";
+import { type Part, TooDeep } from "./markdown/parts.ts";
 
 /** Joiners and the emoji selector stay where they shape a script or an emoji, but never in runs that could carry text. */
 const INVISIBLE = /(?<![^\p{ASCII}\p{DI}]|\p{Emoji}\uFE0F)\p{DI}|(?!\u200C|\u200D|\uFE0F)\p{DI}|[^\P{Cc}\t\n\r]/gu;
@@ -18,6 +17,9 @@ const HIDDEN_HTML = new RegExp(
     .join("|"),
   "gi",
 );
+/** A fence's info is never shown. The name of a language is too short to say much, and helps to read the code. */
+const LANGUAGE = /^[ \t]*[\w+#.-]{1,24}(?!\S)/;
+const TOO_DEEP = "[This text is too deeply nested to read.]";
 
 interface Edit {
   start: number;
@@ -31,10 +33,11 @@ export function visibleCharacters(text: string): string {
 
 export function visibleText(markdown: string): string {
   // Invisible characters go last: GitHub parses with them in place, and one can keep a comment from closing.
-  const source = markdown.replace(/\r\n?/g, "\n");
-  const nodes = flatten(fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));
-  const unclaimed = new Set(nodes.flatMap(referenceOf));
-  const edits = nodes.flatMap((node) => editsFor(node, source, unclaimed)).sort((a, b) => a.start - b.start);
+  const source = markdown.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const parts = partsOf(source.replaceAll("\0", "\uFFFD"));
+  if (!parts) return TOO_DEEP;
+  const unclaimed = new Set(parts.flatMap(referenceOf));
+  const edits = parts.flatMap((part) => editsFor(part, source, unclaimed)).sort((a, b) => a.start - b.start);
 
   let visible = "";
   let position = 0;
@@ -46,57 +49,51 @@ export function visibleText(markdown: string): string {
   return visibleCharacters(visible + source.slice(position)).trim();
 }
 
-/** In document order, and without recursion, since the nesting is the author's to choose. */
-function flatten(root: Nodes): Nodes[] {
-  const nodes: Nodes[] = [];
-  const stack = [root];
-  for (let node = stack.pop(); node; node = stack.pop()) {
-    nodes.push(node);
-    if ("children" in node) for (const child of node.children.toReversed()) stack.push(child);
+/** In document order. */
+function partsOf(source: string): Part[] | undefined {
+  try {
+    const { parts, passages, references } = readBlocks(source);
+    const footnotes = new Set(parts.flatMap((part) => (part.type === "footnote" ? [part.id] : [])));
+    const inlines = passages.flatMap((passage) => readInlines(passage, references, footnotes));
+    return [...parts, ...inlines].sort((a, b) => a.start - b.start);
+  } catch (error) {
+    if (error instanceof TooDeep) return undefined;
+    throw error;
   }
-  return nodes;
 }
 
-function referenceOf(node: Nodes): string[] {
-  if (node.type === "footnoteReference") return [`^${node.identifier}`];
-  return node.type === "linkReference" || node.type === "imageReference" ? [node.identifier] : [];
+function referenceOf(part: Part): string[] {
+  const isReference = part.type === "link" || part.type === "image" || part.type === "footnoteReference";
+  return isReference && part.id ? [part.id] : [];
 }
 
 /** `unclaimed` holds the references that have no definition yet: only the first one of a name is shown. */
-function editsFor(node: Nodes, source: string, unclaimed: Set<string>): Edit[] {
-  const start = startOf(node);
-  const end = endOf(node);
+function editsFor(part: Part, source: string, unclaimed: Set<string>): Edit[] {
+  const { start, end } = part;
+  const typed = source.slice(start, end);
   const replace = (text: string): Edit[] => [{ start, end, text }];
-  switch (node.type) {
+  switch (part.type) {
     case "html": {
-      const html = source.slice(start, end);
       // What is still open at the end of the block swallows the rest of the page.
-      const isOpen = [...html.matchAll(HIDDEN_HTML)].some(({ groups }) => groups?.unclosed);
-      return [{ start, end: isOpen ? source.length : end, text: html.replace(HIDDEN_HTML, (tag) => imageIn(tag)) }];
+      const isOpen = [...typed.matchAll(HIDDEN_HTML)].some(({ groups }) => groups?.unclosed);
+      return [{ start, end: isOpen ? source.length : end, text: typed.replace(HIDDEN_HTML, (tag) => imageIn(tag)) }];
     }
     case "definition":
-      return replace(unclaimed.delete(node.identifier) ? `[${node.label}]: ${address(node.url)}` : "");
-    case "footnoteDefinition":
-      return unclaimed.delete(`^${node.identifier}`) ? [] : replace("");
-    case "image":
-      return replace(`![](${address(node.url)})`);
-    case "imageReference":
-      return replace(`![][${node.label}]`);
-    case "link": {
-      const last = node.children.at(-1);
-      if (!last) return replace("");
-      return source[start] === "[" ? [{ start: endOf(last), end, text: `](${address(node.url)})` }] : [];
+      return replace(unclaimed.delete(part.id) ? `${typed.split("]:", 1)[0]}]: ${address(part.url)}` : "");
+    case "footnote":
+      return unclaimed.delete(part.id) ? [] : replace("");
+    case "image": {
+      if (!part.id) return replace(`![](${address(part.url)})`);
+      const label = source.slice(part.textEnd + 2, end - 1) || source.slice(start + 2, part.textEnd);
+      return replace(`![][${label}]`);
     }
-    case "code": {
-      const hidden = node.meta ? source.indexOf(" ", source.indexOf(node.lang?.[0] ?? "", start)) : -1;
-      const lineEnd = source.indexOf("\n", start);
-      return hidden < 0 ? [] : [{ start: hidden, end: lineEnd < 0 ? end : lineEnd, text: "" }];
-    }
-    case "table":
-      return node.children.flatMap((row) => {
-        const surplus = row.children[node.children[0]?.children.length ?? 0];
-        return surplus ? [{ start: startOf(surplus), end: endOf(row), text: "|" }] : [];
-      });
+    case "link":
+      if (part.textEnd === start + 1) return replace("");
+      return part.id ? [] : [{ start: part.textEnd, end, text: `](${address(part.url)})` }];
+    case "fenceInfo":
+      return replace(LANGUAGE.exec(typed)?.[0] ?? "");
+    case "surplusCells":
+      return replace("");
     default:
       return [];
   }
@@ -110,12 +107,4 @@ function imageIn(tag: string): string {
 /** An address may hold spaces inside angle brackets, and with them a whole sentence. */
 function address(url: string): string {
   return url.split(/\s/, 1)[0] ?? "";
-}
-
-function startOf(node: Nodes): number {
-  return node.position?.start.offset ?? 0;
-}
-
-function endOf(node: Nodes): number {
-  return node.position?.end.offset ?? 0;
 }

@@ -16,7 +16,8 @@ export function plain(text: string): string {
       `$&${BREAK}`,
     )
     .replace(
-      /^([ \t]*\/)(?=\w)|(\/)(?=quest\b)|(\[)(?=(?:skip|ci|no|actions) (?:ci|skip|actions)\])/gim,
+      // A slash command is one word. A path goes on, as in /bin/bash or /notes.txt.
+      /^([ \t]*\/)(?=\w[\w-]*(?![\w/-]|\.\w))|(?<![\w.-])(\/)(?=quest\b)|(\[)(?=(?:skip|ci|no|actions) (?:ci|skip|actions)\])/gim,
       `$1$2$3${BREAK}`,
     )
     .replace(/^(skip-checks|co-authored-by|signed-off-by|questline-quest)(?=:)/gim, `$1${BREAK}`);

@@ -82,3 +82,10 @@ test("text that is too long is cut at a line, with a marker", () => {
   expect(cut.length).toBeLessThanOrEqual(200);
   expect(cut).toMatch(/`one`\n\n… \[cut: too long for GitHub]$/);
 });
+
+test("another bot's slash command is defused, and a path can still be copied", () => {
+  for (const command of ["/lgtm", "  /approve cancel", "/ok-to-test", "/close.", "/label kind/bug"])
+    expect(plain(`Done\n${command}`)).toContain("/\u2060");
+  const paths = "/bin/bash\n/usr/x: error\n  /my-app/run.sh --now\n/notes.txt\n/home/me/quest/a.ts";
+  expect(fenced(paths)).toContain(paths);
+});
