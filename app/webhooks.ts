@@ -23,7 +23,8 @@ interface Payload {
 /** Probot checks the signature, but would read a body of any size to do so. */
 export async function webhookListener(probot: Probot, installations: Installations): Promise<RequestListener> {
   listen(probot, installations);
-  // Probot reports a bad signature itself; the middleware would add the whole payload.
+  explainBadSignatures(probot);
+  // Probot reports other failures itself; the middleware would add the whole payload.
   const middleware = await probot.getNodeMiddleware({
     path: WEBHOOK_PATH,
     log: probot.log.child({}, { level: "silent" }),
@@ -32,6 +33,16 @@ export async function webhookListener(probot: Probot, installations: Installatio
     if (request.method !== "POST" || Number(request.headers["content-length"]) <= WEBHOOK_BYTES)
       void middleware(request, response);
     else response.writeHead(413, { connection: "close" }).end("A webhook needs a Content-Length of at most 25 MiB.\n");
+  };
+}
+
+/** Left to Probot, each would put a stack and the sender's whole payload in the log. */
+function explainBadSignatures({ webhooks, log }: Probot): void {
+  const { verifyAndReceive } = webhooks;
+  webhooks.verifyAndReceive = async (event) => {
+    if (await webhooks.verify(event.payload, event.signature).catch(() => false)) return verifyAndReceive(event);
+    log.warn("Refused a webhook with a wrong signature. Check that WEBHOOK_SECRET is the App's webhook secret.");
+    throw new AggregateError([Object.assign(new Error("The signature does not match."), { status: 400 })]);
   };
 }
 

@@ -51,8 +51,11 @@ export async function filesIn(dir: string, prefix = ""): Promise<Record<string, 
   );
 }
 
-export async function installationFiles(hubUrl: string): Promise<Record<string, string | Buffer>> {
-  return { [WORKFLOW_PATH]: workflowText(hubUrl), ...(await filesIn(ACTION_DIR, `${ACTION_PATH}/`)) };
+export async function installationFiles(
+  hubUrl: string,
+  action?: Record<string, string | Buffer>,
+): Promise<Record<string, string | Buffer>> {
+  return { [WORKFLOW_PATH]: workflowText(hubUrl), ...(action ?? (await filesIn(ACTION_DIR, `${ACTION_PATH}/`))) };
 }
 
 /** Admins keep a bypass of both, for a hotfix while the hub is down and to restore a ledger. */

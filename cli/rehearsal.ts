@@ -20,6 +20,8 @@ export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "obs
   from?: { dir: string; ref: string };
   defaultBranch?: string;
   files?: Record<string, string | Uint8Array>;
+  /** Committed in place of the workflow's Action, by path. */
+  action?: Record<string, string | Buffer>;
   secrets?: Record<string, string>;
   hub?: Pick<HubOptions, "timing" | "logLevel" | "log">;
 }
@@ -75,7 +77,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   const hub = await startHub(hubOptions);
   undo.push(() => hub.close());
 
-  const files = { ...(await installationFiles(hub.url)), ...options.files };
+  const files = { ...(await installationFiles(hub.url, options.action)), ...options.files };
   const fullName = `${REPOSITORY.owner}/${REPOSITORY.repo}`;
   const repository = await github.createRepository({ fullName, from, defaultBranch, files, secrets });
   const admin = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin });

@@ -5,7 +5,6 @@ import { getPrivateKey } from "@probot/get-private-key";
 import * as z from "zod";
 import { GITHUB_API } from "../app/github/hosts.ts";
 import { startHub } from "../app/hub.ts";
-import { keyword } from "../core/schema.ts";
 import { signalled } from "./signals.ts";
 import { UserError } from "./user-error.ts";
 
@@ -23,7 +22,11 @@ const Settings = z.object({
   GITHUB_API_URL: address("must be an address such as https://github.example.com/api/v3").default(GITHUB_API),
   HOST: z.string().default("127.0.0.1"),
   PORT: z.coerce.number({ error: PORT }).int(PORT).min(0, PORT).max(65_535, PORT).default(3000),
-  LOG_LEVEL: keyword(["debug", "info", "warn", "error"]).default("info"),
+  LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error"))
+    .default("info"),
 });
 
 export async function serve(flags: { port?: string; host?: string }): Promise<void> {
@@ -38,7 +41,7 @@ export async function serve(flags: { port?: string; host?: string }): Promise<vo
   if ("problem" in key) problems.push(`PRIVATE_KEY_PATH or PRIVATE_KEY: ${key.problem}`);
   if (!settings.success || "problem" in key) {
     throw new UserError(
-      `The hub needs these settings, in the environment or in .env:\n${[...new Set(problems)].map((line) => `  ${line}`).join("\n")}\nTo try Questline with no App, run \`questline demo\`.`,
+      `The hub needs these settings, in the environment or in .env:\n${[...new Set(problems)].map((line) => `  ${line}`).join("\n")}\nTo try Questline with no App, run \`npm start\` in its checkout.`,
     );
   }
 

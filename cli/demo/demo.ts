@@ -103,7 +103,7 @@ async function play({ github }: Rehearsal, signal: AbortSignal): Promise<void> {
   heading(
     `Done: the issue is ${(await rest.issues.get(issue)).data.state} and the quest's refs are gone. ${jobs} jobs, ${requests} API requests.`,
   );
-  indented("Next, rehearse on a repository of your own with `questline local`, or see docs/setup.md.");
+  indented("Next, rehearse on a repository of your own (docs/rehearsal.md), or set it up on GitHub (docs/setup.md).");
 }
 
 /** Shows the jobs' logs: the worker's steps, what the agents say, and each test's result. */

@@ -4,5 +4,5 @@ import base from "../../vitest.config.ts";
 // Run through `npm run test:agents`, which installs the CLIs and cuts off the network.
 export default defineConfig({
   ...base,
-  test: { ...base.test, include: ["test/agents/*.real.ts"], testTimeout: 180_000 },
+  test: { ...base.test, projects: undefined, include: ["test/agents/*.real.ts"], testTimeout: 180_000 },
 });

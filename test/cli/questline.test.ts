@@ -107,7 +107,8 @@ test("`serve` runs the hub from a .env as Windows saves it, catches up on a labe
 });
 
 test.each([
-  [["serve"], {}, /APP_ID: [^]*WEBHOOK_SECRET: [^]*QUESTLINE_URL: [^]*PRIVATE_KEY_PATH[^]*questline demo/],
+  [["serve"], {}, /APP_ID: [^]*WEBHOOK_SECRET: [^]*QUESTLINE_URL: [^]*PRIVATE_KEY_PATH[^]*npm start/],
+  [["serve"], { LOG_LEVEL: "loud" }, /LOG_LEVEL: must be debug, info, warn or error\n/],
   [
     ["serve"],
     { PRIVATE_KEY: generateKeyPairSync("ed25519").publicKey.export({ type: "spki", format: "pem" }).toString() },

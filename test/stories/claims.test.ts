@@ -50,6 +50,7 @@ test("a webhook with a wrong signature is refused and changes nothing", async ()
   it.github.faults.holdJobs();
   const before = it.github.stats();
   expect([await send("wrong"), await send(undefined)]).toEqual([400, 400]);
+  expect(it.warnings).toEqual([expect.stringMatching(/^.{0,200}Check that WEBHOOK_SECRET.{0,50}\n$/)]);
   expect(it.github.stats()).toEqual(before);
   expect(await send(it.github.app.webhookSecret)).toBe(200);
   expect(it.github.jobs()).toHaveLength(1);

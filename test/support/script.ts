@@ -10,6 +10,7 @@ export interface Agent {
   say(value: unknown): void;
   write(path: string, content: string | Uint8Array): void;
   sh(command: string): string;
+  /** Runs the real `questline-tool`. */
   tool(name: string, input: object): { ok: boolean; output: string };
   plan(...tasks: object[]): { ok: boolean; output: string };
   done(summary?: string): void;
@@ -42,6 +43,17 @@ const run = (program, args, input) => {
   return { ok: status === 0, output: stdout + stderr };
 };
 const tool = (name, input) => run("questline-tool", [name, "-"], JSON.stringify(input));
+// The shorthands post what questline-tool would post, through bash, which saves a start of Node in every run.
+const command = process.env.PATH.split(":").map((dir) => dir + "/questline-tool").find(fs.existsSync);
+const [, port, route] = fs.readFileSync(command, "utf8").match(/127.0.0.1:(\\d+)([\\w/-]+)/);
+const post = (name, input) => {
+  const body = JSON.stringify(input);
+  const head = ["POST " + route + "?name=" + name + " HTTP/1.0", "content-length: " + Buffer.byteLength(body)];
+  const socket = "exec 3<>/dev/tcp/127.0.0.1/" + port + "; cat >&3; exec cat <&3";
+  const { output } = run("bash", ["--norc", "-c", socket], [...head, "", body].join("\\r\\n"));
+  const { ok, reason, result = {} } = JSON.parse(output.split("\\r\\n\\r\\n")[1]);
+  return { ok, output: (ok ? JSON.stringify(result) : reason) + "\\n" };
+};
 print("RUN", kind);
 for (const part of prompt.match(/[^]{1,2000}/g)) print("PROMPT", part);
 ({ ${steps.join(",\n")} })[kind]({
@@ -49,10 +61,10 @@ for (const part of prompt.match(/[^]{1,2000}/g)) print("PROMPT", part);
   say: (value) => print("SAID", value),
   write: (path, content) => (fs.mkdirSync(dirname(path), { recursive: true }), fs.writeFileSync(path, content)),
   sh: (command) => run("sh", ["-c", command]).output,
-  plan: (...tasks) => tool("plan_submit", { tasks: tasks.map((each) => ({ title: "Write " + each.id, description: "Write it.", ...each })) }),
-  done: (summary = "Wrote it.") => tool("task_complete", { summary }),
-  approve: (more) => tool("verdict_submit", { verdict: "approve", summary: "Looks right.", ...more }),
-  reject: (summary, findings) => tool("verdict_submit", { verdict: "request_changes", summary, findings }),
+  plan: (...tasks) => post("plan_submit", { tasks: tasks.map((each) => ({ title: "Write " + each.id, description: "Write it.", ...each })) }),
+  done: (summary = "Wrote it.") => post("task_complete", { summary }),
+  approve: (more) => post("verdict_submit", { verdict: "approve", summary: "Looks right.", ...more }),
+  reject: (summary, findings) => post("verdict_submit", { verdict: "request_changes", summary, findings }),
   hang: () => new Promise(() => { print("SAID", "hanging"); setInterval(() => {}, 1000); }),
 });
 `;

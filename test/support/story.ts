@@ -11,6 +11,7 @@ import { type RehearsalOptions, REPOSITORY as at, startRehearsal } from "../../c
 import { CONFIG_PATH, GATE, LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
 import type { Exchange } from "../../local/index.ts";
 import { checkTraffic } from "./github-schemas.ts";
+import { LINKED_ACTION } from "./linked-action.ts";
 import { agentRuns, agentSource, type Script } from "./script.ts";
 
 export { at };
@@ -18,6 +19,8 @@ export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable()
 /** No sweep comes unasked, so that a story cannot pass by waiting for one. */
 const TIMING = { sweep: 3_600_000, silence: 3_600_000, grace: 300, retry: 50, gather: 100 };
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
+/** With these set, Node loads its whole HTTP client and the certificates at start, which triples the cost of a run. */
+const AGENT = ["env", "-u", "NODE_USE_ENV_PROXY", "-u", "NODE_EXTRA_CA_CERTS", "node", "{repo}/tools/agent.cjs"];
 
 type Role = "admin" | "writer" | "triager" | "reader";
 
@@ -29,7 +32,7 @@ interface Options extends Omit<RehearsalOptions, "observe"> {
 }
 
 export function configText(config: object = {}) {
-  const targets = [{ cli: "command", argv: ["node", "{repo}/tools/agent.cjs"], model: "scripted" }];
+  const targets = [{ cli: "command", argv: AGENT, model: "scripted" }];
   return stringify({ targets, sandbox: hasSandbox, ...config });
 }
 
@@ -42,6 +45,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
   const traffic: Exchange[] = [];
   const warnings: string[] = [];
   const rehearsal = await startRehearsal({
+    action: LINKED_ACTION,
     ...options,
     files: {
       "README.md": "An app.\n",
@@ -81,6 +85,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     github,
     repository,
     traffic,
+    warnings,
     hubOptions,
     as,
     tip,
@@ -131,11 +136,13 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     /** Waits until neither GitHub nor the hub has anything left to do. */
     async settle() {
       const deadline = Date.now() + 75_000;
+      const late = sleep(75_000, false, { ref: false });
       for (let quiet = 0; quiet < 2; await sleep(15)) {
         if (Date.now() > deadline)
           throw new Error(`Still busy.\n${warnings.slice(-3).join("")}${github.jobs().at(-1)?.log.slice(-2000)}`);
         const before = traffic.length;
-        const isIdle = await Promise.race([github.idle().then(() => true), sleep(200, false)]);
+        // `idle` polls, and cannot be called off, so only one is ever under way.
+        const isIdle = await Promise.race([github.idle().then(() => true), late]);
         quiet = isIdle && !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
       }
     },
@@ -182,6 +189,10 @@ export async function delivered(options?: Options) {
   const it = await story(options);
   await it.start();
   await it.settle();
+  if ((await it.pulls()).length === 0) {
+    const logs = it.github.jobs().map(({ log }) => log.replace(/^\| PROMPT .*\n/gm, "").slice(-2000));
+    throw new Error(["No pull request was opened.", ...(await it.comments()), ...logs].join("\n"));
+  }
   expect(await it.gate()).toMatchObject({ state: "success" });
   return it;
 }
