@@ -138,6 +138,10 @@ export class Watch {
     )
       return;
 
+    // What kept the rules from being read may have passed, with no commit to tell of it.
+    const { rules } = this.repository;
+    if (rules?.blockers.some(({ file }) => file.includes(":"))) await this.repository.rulesAt(rules.commit);
+
     const since = this.#sweptAt;
     if (since === undefined) await this.#recheckAll();
     else numbers.push(...(await this.#changedSince(since - OVERLAP)));

@@ -8,7 +8,8 @@ import { ACTION_DIR } from "./assets.ts";
 const CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1";
 const ADMIN_ROLE = 5;
 
-export function workflowText(hubUrl: string): string {
+/** `secrets` are those that agents' files name. */
+export function workflowText(hubUrl: string, secrets: string[] = []): string {
   return `name: Questline
 # The hub finds its runs by the attempt at the end of this name.
 run-name: Questline \${{ inputs.attempt }}
@@ -39,7 +40,7 @@ jobs:
           hub: ${hubUrl}
           attempt: \${{ inputs.attempt }}
         env:
-${SECRET_NAMES.map((name) => `          ${name}: \${{ secrets.${name} }}\n`).join("")}`;
+${[...new Set([...SECRET_NAMES, ...secrets])].map((name) => `          ${name}: \${{ secrets.${name} }}\n`).join("")}`;
 }
 
 /** Every file below `dir`, by its path from there. */
@@ -53,9 +54,12 @@ export async function filesIn(dir: string, prefix = ""): Promise<Record<string, 
 
 export async function installationFiles(
   hubUrl: string,
-  action?: Record<string, string | Buffer>,
+  { action, secrets }: { action?: Record<string, string | Buffer>; secrets?: string[] } = {},
 ): Promise<Record<string, string | Buffer>> {
-  return { [WORKFLOW_PATH]: workflowText(hubUrl), ...(action ?? (await filesIn(ACTION_DIR, `${ACTION_PATH}/`))) };
+  return {
+    [WORKFLOW_PATH]: workflowText(hubUrl, secrets),
+    ...(action ?? (await filesIn(ACTION_DIR, `${ACTION_PATH}/`))),
+  };
 }
 
 /** Admins keep a bypass of both, for a hotfix while the hub is down and to restore a ledger. */

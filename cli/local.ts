@@ -1,25 +1,26 @@
 import { resolve } from "node:path";
 import { execa } from "execa";
 import { pino } from "pino";
-import { SECRET_NAMES } from "../agents/adapters/index.ts";
 import { printable } from "./terminal.ts";
-import { startRehearsal } from "./rehearsal.ts";
+import { REPOSITORY, startRehearsal } from "./rehearsal.ts";
 import { signalled } from "./signals.ts";
 import { UserError } from "./user-error.ts";
 
 export interface LocalOptions {
   repo: string;
+  org?: string;
   mode: "app" | "actions";
   latency: number;
   secret?: string[];
   json?: boolean;
 }
 
-export async function local({ repo, mode, latency, secret = [], json }: LocalOptions): Promise<void> {
+export async function local({ repo, org, mode, latency, secret = [], json }: LocalOptions): Promise<void> {
   if (mode === "actions")
     throw new UserError("This version has only `app` mode. Leave out --mode, or pass --mode app.");
   const secrets = Object.fromEntries(secret.map((name) => [name, secretValue(name)]));
   const { branch, ...from } = await defaultBranchOf(resolve(repo));
+  const shared = org === undefined ? undefined : await defaultBranchOf(resolve(org));
   const stopped = signalled();
   // Standard output is for the addresses, which a program may be reading.
   const log = pino({ level: "warn" }, process.stderr);
@@ -27,6 +28,7 @@ export async function local({ repo, mode, latency, secret = [], json }: LocalOpt
     from,
     defaultBranch: branch,
     secrets,
+    others: shared && [{ fullName: `${REPOSITORY.owner}/.github`, from: shared, defaultBranch: shared.branch }],
     latencyMs: latency,
     hub: { log },
   });
@@ -64,8 +66,10 @@ function secretValue(name: string): string {
   const value = process.env[name];
   if (!value)
     throw new UserError(`--secret ${name}: that environment variable is not set. Export it, and pass only its name.`);
-  if (!SECRET_NAMES.includes(name))
-    console.error(`Note: no job reads the secret ${name}. The workflow passes on ${SECRET_NAMES.join(", ")}.`);
+  if (!/^(?!GITHUB_)[a-z_]\w*$/i.test(name))
+    throw new UserError(
+      `--secret ${name}: GitHub allows letters, digits and _ in a secret's name, and none that starts with GITHUB_.`,
+    );
   return value;
 }
 

@@ -19,6 +19,7 @@ program
   .command("local")
   .description("serve a copy of a repository on a GitHub stand-in, with a hub and runners, until it is signalled")
   .option("--repo <dir>", "the repository whose default branch is copied; it is never changed", ".")
+  .option("--org <dir>", "a repository to serve as the organisation's .github")
   .addOption(
     new Option("--mode <mode>", "how the hub runs; this version has only app")
       .choices(["app", "actions"])

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Octokit } from "@octokit/rest";
 import { parse } from "yaml";
 import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
-import { startGitHub } from "../local/index.ts";
+import { type RepositoryOptions, startGitHub } from "../local/index.ts";
 import { MANIFEST_FILE } from "./assets.ts";
 import { installationFiles, rulesets } from "./installation.ts";
 
@@ -23,6 +23,9 @@ export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "obs
   /** Committed in place of the workflow's Action, by path. */
   action?: Record<string, string | Buffer>;
   secrets?: Record<string, string>;
+  visibility?: RepositoryOptions["visibility"];
+  /** The owner's other repositories. All but `.github` get Questline too. */
+  others?: RepositoryOptions[];
   hub?: Pick<HubOptions, "timing" | "logLevel" | "log">;
 }
 
@@ -77,11 +80,23 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   const hub = await startHub(hubOptions);
   undo.push(() => hub.close());
 
-  const files = { ...(await installationFiles(hub.url, options.action)), ...options.files };
-  const fullName = `${REPOSITORY.owner}/${REPOSITORY.repo}`;
-  const repository = await github.createRepository({ fullName, from, defaultBranch, files, secrets });
+  const installed = await installationFiles(hub.url, { action: options.action, secrets: Object.keys(secrets ?? {}) });
   const admin = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin });
-  for (const data of rulesets(appId)) await admin.request(`POST /repos/${fullName}/rulesets`, { data });
+  const install = async (given: RepositoryOptions): Promise<Rehearsal["repository"]> => {
+    if (given.fullName.endsWith("/.github")) return await github.createRepository(given);
+    const made = await github.createRepository({ secrets, ...given, files: { ...installed, ...given.files } });
+    for (const data of rulesets(appId)) await admin.request(`POST /repos/${given.fullName}/rulesets`, { data });
+    return made;
+  };
+  const fullName = `${REPOSITORY.owner}/${REPOSITORY.repo}`;
+  const repository = await install({
+    fullName,
+    from,
+    defaultBranch,
+    files: options.files,
+    visibility: options.visibility,
+  });
+  for (const other of options.others ?? []) await install(other);
   github.setWebhookUrl(hub.webhookUrl);
   await hub.sweep();
   return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };

@@ -71,7 +71,7 @@ function recall(ledger: Ledger, task: Task, context: Context): void {
 /** Waits for a person. An edit to the status comment notifies nobody, so a quest also gets a new comment. */
 export function halt(ledger: Ledger, stop: Stop, context: Context): void {
   // Parallel jobs meet the same trouble, and one call is enough.
-  if (ledger.stop?.reason === stop.reason) return;
+  if (JSON.stringify(ledger.stop) === JSON.stringify(stop) || (stop.reason === "failed" && ledger.stop)) return;
   ledger.stop = stop;
   withdraw(ledger, "notice");
   if (ledger.quest) intend(ledger, { kind: "notice" }, context);

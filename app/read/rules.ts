@@ -1,11 +1,13 @@
 // The team as of a commit, from the repository's files, its organisation's and those that they extend.
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import { isTeamFile, loadTeam } from "../../agents/loader/index.ts";
 import { mayFlow } from "../../core/companions.ts";
 import { WORKFLOW_PATH } from "../../core/names.ts";
 import type { Rules, Team } from "../../core/rules.ts";
 import { fold } from "../../core/text.ts";
+import { isRefusal, reasonOf } from "../github/errors.ts";
 import { fullNameOf, type Remote, remoteFor } from "../github/remote.ts";
 import { type GitSource, sourceAt } from "./source.ts";
 import { completeTips, type Tip, type Tips } from "./tips.ts";
@@ -21,6 +23,8 @@ export class RulesReader {
   related: string[];
   readonly #remote: Remote;
   readonly #teams = new LRUCache<string, Loaded>({ max: 3 });
+  /** One at a time, so that passes that meet the same new commit fetch it once. */
+  readonly #loads = new PQueue({ concurrency: 1 });
 
   constructor(remote: Remote) {
     this.#remote = remote;
@@ -36,7 +40,7 @@ export class RulesReader {
       sourceAt(this.#remote, commit),
       this.#remote.installation.mayWriteWorkflows(),
     ]);
-    const { team, drewOn } = await this.#load(source, tips);
+    const { team, drewOn } = await this.#loads.add(() => this.#load(source, tips));
     this.related = [...drewOn.keys()];
     const hasWorkflow = source.entries.some(({ path }) => path === WORKFLOW_PATH);
     return { ...team, commit, hasWorkflow, mayWriteWorkflows };
@@ -69,15 +73,21 @@ export class RulesReader {
       return fold(name) === this.#organisation || mayFlow(tip.visibility, own.visibility) ? await sourceOf(tip) : null;
     };
     const shared = await tipOf(this.#organisation);
-    const organisation = isTip(shared) ? await sourceOf(shared) : shared;
+    const organisation = isTip(shared) ? await sourceOf(shared).catch(refusalOnly) : shared;
     const loaded = { team: await loadTeam({ repository, organisation, open }), drewOn };
-    this.#teams.set(key, loaded);
+    // A refusal can end without a commit, so it is not kept.
+    if (!(organisation instanceof Error)) this.#teams.set(key, loaded);
     return loaded;
   }
 }
 
 export function isTip(tip: Tip | null | Error | undefined): tip is Tip {
   return Boolean(tip) && !(tip instanceof Error);
+}
+
+function refusalOnly(error: unknown): Error {
+  if (!isRefusal(error)) throw error;
+  return new Error(reasonOf(error));
 }
 
 function stamp(tip: Tip | null | Error | undefined): string {

@@ -32,7 +32,7 @@ export function feedbackText({ from, text, findings }: Feedback): string {
 export function problemList(problems: Problem[], most = 10): string {
   const lines = problems
     .slice(0, most)
-    .map(({ file, line, message }) => `- ${code(file)}, line ${line}: ${inline(message)}`);
+    .map(({ file, line, message }) => `- ${code(`${file}:${line}`)}: ${inline(message)}`);
   if (problems.length > most)
     lines.push(`- And ${count(problems.length - most, "more problem")}. \`questline validate\` lists them all.`);
   return lines.join("\n");

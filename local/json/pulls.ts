@@ -125,7 +125,8 @@ export function reviewCommentJson(place: Place, comment: ReviewComment): Json {
     diff_hunk: thread.hunk,
     position: thread.position,
     original_position: thread.position,
-    line: atHead(thread, line),
+    // GitHub sends null for an outdated comment, but its schema allows only a number or nothing.
+    line: atHead(thread, line) ?? undefined,
     original_line: line,
     start_line: atHead(thread, thread.startLine),
     original_start_line: thread.startLine ?? null,

@@ -75,21 +75,24 @@ test("agent text cannot ping people, close issues or pose as a command, and too 
         }),
     },
   });
-  await it.start();
+  await it.open();
   await it.open("Another issue");
+  await it.label(1);
   await it.settle();
-  const { body } = await it.pull(3);
+  const { body, number } = await it.pull();
+  const { data: tasks } = await it.as("writer").issues.listSubIssues({ ...at, issue_number: 1 });
   const texts = [
     body,
     ...(await it.comments()),
-    ...(await it.reviews(3)).map((review) => review.body),
+    ...tasks.flatMap((task) => [task.title, task.body]),
+    ...(await it.reviews(number)).map((review) => review.body),
     ...(await it.checks()).map(({ output }) => output.summary),
   ];
   for (const text of texts) expect(text).not.toMatch(/@admin|#2\b|^\W*\/quest|<img|<b>/m);
   expect(body).toMatch(/Closes #1[^]*\[cut][^]*\[cut: too long for GitHub][^]*Security approved/);
   expect(await it.readGit("log", "--format=%B", await it.tip("quest/1"))).not.toMatch(/@admin|#2|\[skip ci]/);
 
-  expect(await it.merge(3)).toBe(200);
+  expect(await it.merge()).toBe(200);
   const { data: issues } = await it.as("writer").issues.listForRepo({ ...at, state: "open" });
   expect(issues.map(({ number }) => number)).toEqual([2]);
 });

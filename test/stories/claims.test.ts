@@ -1,6 +1,7 @@
 // The hub's side of the worker's calls, made by hand while the real job waits in the queue.
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
+import { post } from "../support/puppet.ts";
 import { story } from "../support/story.ts";
 
 const NONCE = "a-nonce-of-this-worker";
@@ -11,11 +12,7 @@ async function waitingJob(options?: Parameters<typeof story>[0]) {
   await it.start();
   await it.settle();
   const { runId, inputs } = it.github.jobs()[0]!;
-  const call = async (name: string, token: string, body: unknown) => {
-    const init = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
-    const response = await fetch(`${it.hub.url}/worker/${name}`, init);
-    return { status: response.status, ...(await response.json()) };
-  };
+  const call = (name: string, token: string, body: unknown) => post(it, name, token, body);
   const claim = async (claims: object = {}, body: object = {}, forged = false) =>
     call("claim", await it.github.faults.oidcToken({ run_id: runId, aud: it.hub.url, ...claims }, { forged }), {
       protocol: 1,
@@ -137,10 +134,14 @@ test("a ticket allows only what the current assignment may do, and a stale one n
 
   const { id } = next.assignment;
   const approval = { verdict: "approve", summary: "By its author." };
-  expect(await call("tool", ticket, { assignment: id, name: "verdict_submit", arguments: approval })).toMatchObject({
+  expect(
+    await call("tool", ticket, { assignment: id, id: "1", name: "verdict_submit", arguments: approval }),
+  ).toMatchObject({
     ok: false,
   });
-  expect(await call("tool", ticket, { assignment: plan.id, name: "plan_submit", arguments: PLAN })).toMatchObject({
+  expect(
+    await call("tool", ticket, { assignment: plan.id, id: "2", name: "plan_submit", arguments: PLAN }),
+  ).toMatchObject({
     refusal: "stale",
   });
   for (const path of ["../a", "/a", "a//b", ".git/config", "x/.GIT/hooks/y"]) {
@@ -162,7 +163,7 @@ test("a ticket allows only what the current assignment may do, and a stale one n
   const ledger = await it.tip("questline/ledger");
   const stale = again.assignment.id;
   expect([
-    await checkpoint(stale, file("a.txt")),
+    await call("progress", ticket, { assignment: stale, step: "working", activity: [] }),
     await call("finish", ticket, { assignment: stale, outcome: unverified }),
   ]).toMatchObject([{ refusal: "stale" }, { refusal: "stale" }]);
   await it.settle();

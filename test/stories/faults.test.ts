@@ -189,3 +189,55 @@ describe("no work is lost", () => {
     expect(it.runs("implement")).toHaveLength(1);
   });
 });
+
+describe("bounded and never silent", () => {
+  test("a branch named `questline`, which leaves no room for the ledger's, gets one comment and no storm of writes", async () => {
+    const it = await story({ faulty: true, hub: { timing: { retry: 60_000 } } });
+    await it.branch("questline");
+    await it.start();
+    await eventually(async () => expect(await it.comments()).toEqual([expect.stringContaining('named "questline"')]));
+    expect(it.github.stats().writes).toBeLessThan(8);
+  });
+
+  test("a failure that lasts turns a green gate off, is owned up to once, and heals by itself", async () => {
+    const it = await delivered({ faulty: true, hub: { timing: { retry: 2 } } });
+    const mend = it.github.faults.failRequest({ path: /\/compare\//, status: 400, times: Infinity });
+    await it.commit("main", "moved.txt", "moved\n");
+    await it.comment("/quest status");
+    await eventually(async () => expect((await it.comments()).at(-1)).toContain("keeps trying"));
+    expect(await it.gate()).toMatchObject({ state: "action_required" });
+    mend();
+    await it.settle();
+    expect(await it.gate()).toMatchObject({ state: "success" });
+    expect((await it.comments()).filter((text) => text.includes("keeps trying"))).toHaveLength(1);
+  });
+
+  test("a credential that an agent quotes is kept out of the ledger, where push protection would refuse it", async () => {
+    const it = await story({
+      script: {
+        implement: (agent) => {
+          agent.write("a.txt", "hello\n");
+          agent.done(`I found ${["ghp", "a1B2".repeat(9)].join("_")} in the history.`);
+        },
+      },
+    });
+    it.github.faults.blockSecret(["ghp", "a1B2".repeat(9)].join("_"));
+    await it.start();
+    await it.settle();
+    expect((await it.pull()).body).toContain("I found SECRET_REMOVED");
+  });
+});
+
+test("events are hints: a merge while the hub was down is cleaned up, though GitHub deleted the branch", async () => {
+  const it = await delivered();
+  await it.hub.close();
+  expect(await it.merge()).toBe(200);
+  await it.as("writer").git.deleteRef({ ...at, ref: "heads/quest/1" });
+  await it.startHub();
+  await it.sweep();
+  expect([await it.refs("questline/"), await it.status()]).toEqual([[], expect.stringContaining("Merged")]);
+  const { writes } = it.github.stats();
+  await it.sweep();
+  await it.sweep();
+  expect(it.github.stats().writes).toBe(writes);
+});

@@ -252,3 +252,14 @@ describe("unreviewed agent code reaches no branch", () => {
     expect(it.runs("security")).toHaveLength(1);
   });
 });
+
+test("a gate that another pull request kept red turns green when that one moves on", async () => {
+  const it = await delivered();
+  await it.branch("copy", await it.tip("quest/1"));
+  await it.openPull("copy", { draft: true });
+  await it.settle();
+  expect(await it.gate(2)).toMatchObject({ state: "action_required" });
+  await it.commit("copy", "more.txt", "more\n");
+  await it.settle();
+  expect(await it.gate(2)).toMatchObject({ state: "success" });
+});

@@ -109,7 +109,7 @@ test("a task's check run shows the agent, model, step and recent activity while 
     expect(task.output.summary).toMatch(
       /Agent:\*\* dev[^]*`scripted`[^]*Step:\*\* working[^]*Recent activity[^]*hanging/,
     );
-    expect(await it.status()).toContain("Write greet (with dev, round 1 of 3)");
+    expect(await it.status()).toContain("Write greet (with `dev`, round 1 of 3)");
   });
   expect(JSON.stringify(await it.ledger())).not.toContain("hanging");
 });

@@ -29,7 +29,7 @@ describe("bounded and never silent", () => {
       );
     expect(rest).toEqual([]);
     expect(await it.tip("quest/1")).toBe(await it.tip("main"));
-    expect((await it.checks())[1]).toMatchObject({ conclusion: "failure" });
+    expect((await it.checks()).find(({ name }) => name.includes("Task 1"))).toMatchObject({ conclusion: "failure" });
 
     await it.comment("/quest retry");
     await it.settle();
@@ -151,7 +151,9 @@ describe("rules come from the default branch", () => {
     await it.label(await it.open(), "writer", "agent");
     await it.settle();
     await it.sweep();
-    expect(await it.comments()).toEqual([expect.stringMatching(/\.github\/questline\.yml:2[^]*Did you mean `verify`/)]);
+    expect(await it.comments()).toEqual([
+      expect.stringMatching(/@writer[^]*\.github\/questline\.yml:2[^]*Did you mean `verify`/),
+    ]);
     expect(it.github.jobs()).toEqual([]);
 
     const fix = await it.commit("main", CONFIG_PATH, configText({ label: "Agent" }));
@@ -202,4 +204,16 @@ describe("rules come from the default branch", () => {
     expect(await it.file("quest/1", CONFIG_PATH)).toBe("verify: []\nsandbox: false\n");
     expect(await it.gate()).toMatchObject({ state: "success" });
   });
+});
+
+test("once a person's fix to published work is approved, the pull request says so", async () => {
+  const it = await stopped(SLOW);
+  await it.comment("/quest publish");
+  await it.settle();
+  expect((await it.pull()).body).toMatch(/gate is red[^]*did not pass/);
+  await it.commit("quest/1", "greet.txt", "hello\n".repeat(4));
+  await it.settle();
+  const { body } = await it.pull();
+  expect([body!.includes("gate is red"), (await it.gate())!.state]).toEqual([false, "success"]);
+  expect(body).toMatch(/a person took it over[^]*Security approved/);
 });

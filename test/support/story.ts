@@ -81,6 +81,8 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       (a, b) => a.id - b.id,
     );
 
+  const firstPull = async () => (await pulls.list({ ...at, state: "all", direction: "asc" })).data[0]!.number;
+
   const it = {
     github,
     repository,
@@ -120,6 +122,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       const file = { ...at, branch, path, sha, message: `Edit ${path}`, content: Buffer.from(text).toString("base64") };
       return (await as("admin").repos.createOrUpdateFileContents(file)).data.commit.sha!;
     },
+    configure: (more: object) => it.commit(repository.defaultBranch, CONFIG_PATH, configText(more)),
     async branch(name: string, sha?: string) {
       await git.createRef({ ...at, ref: `refs/heads/${name}`, sha: sha ?? (await tip(repository.defaultBranch)) });
     },
@@ -127,8 +130,8 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       return (await pulls.create({ ...at, title: "My change", head, base: repository.defaultBranch, ...more })).data;
     },
     /** Resolves to the HTTP status. */
-    merge: (pull_number = 2) =>
-      pulls.merge({ ...at, pull_number }).then(
+    merge: async (number?: number) =>
+      pulls.merge({ ...at, pull_number: number ?? (await firstPull()) }).then(
         ({ status }) => status as number,
         ({ status }) => status as number,
       ),
@@ -144,6 +147,14 @@ export async function story({ script = {}, config, faulty, ...options }: Options
         // `idle` polls, and cannot be called off, so only one is ever under way.
         const isIdle = await Promise.race([github.idle().then(() => true), late]);
         quiet = isIdle && !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
+      }
+    },
+    /** The same for the hub alone, while jobs are held or at work. */
+    async hubSettles() {
+      for (let quiet = 0; quiet < 2;) {
+        const before = traffic.length;
+        await sleep(20);
+        quiet = !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
       }
     },
     async sweep() {
@@ -165,10 +176,10 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     reactions: async (comment_id: number) =>
       (await as("writer").reactions.listForIssueComment({ ...at, comment_id })).data.map(({ content }) => content),
     pulls: async () => (await pulls.list({ ...at, state: "all", direction: "asc" })).data,
-    pull: async (pull_number = 2) => (await pulls.get({ ...at, pull_number })).data,
+    pull: async (number?: number) => (await pulls.get({ ...at, pull_number: number ?? (await firstPull()) })).data,
     reviews: async (pull_number = 2) => (await pulls.listReviews({ ...at, pull_number })).data,
     /** The gate on a pull request's head. */
-    async gate(pull = 2) {
+    async gate(pull?: number) {
       const run = (await checksOn((await it.pull(pull)).head.sha, GATE)).at(-1);
       return run && { state: run.conclusion ?? run.status, title: run.output.title, summary: run.output.summary };
     },
@@ -179,16 +190,37 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       (await repos.getContent({ ...at, ref, path, mediaType: { format: "raw" } })).data as unknown as string,
     runs: (kind?: string) => agentRuns(github.jobs().map(({ log }) => log)).filter((run) => !kind || run.kind === kind),
     said: (kind?: string) => it.runs(kind).flatMap(({ said }) => said),
+    /** Lets no work be saved until this many tasks have begun, so that they all begin on the same commit. */
+    together(tasks: number) {
+      github.faults.beforeRequest(async ({ method, path }) => {
+        if (method !== "POST" || !path.endsWith("/git/trees") || it.runs("implement").length === 0) return;
+        await eventually(() => expect(it.runs("implement").length).toBeGreaterThanOrEqual(tasks));
+      });
+    },
+    subIssues: async (issue_number = 1) => (await issues.listSubIssues({ ...at, issue_number, per_page: 100 })).data,
+    /** The subjects of the commits that a quest's branch adds, oldest first. */
+    log: async (issue = 1, base = "main") =>
+      (await readGit("log", "--reverse", "--format=%s", `${await tip(base)}..${await tip(`quest/${issue}`)}`)).split(
+        "\n",
+      ),
     hanging: () => eventually(() => expect(it.said()).toContain("hanging")),
   };
   return it;
 }
 
-/** A story that has got as far as pull request #2 with a green gate. */
-export async function delivered(options?: Options) {
+export type Story = Awaited<ReturnType<typeof story>>;
+
+/** A story whose first issue has been labelled, at the point where nothing more happens by itself. */
+export async function rested(options?: Options) {
   const it = await story(options);
   await it.start();
   await it.settle();
+  return it;
+}
+
+/** A story that has got as far as a pull request with a green gate. */
+export async function delivered(options?: Options) {
+  const it = await rested(options);
   if ((await it.pulls()).length === 0) {
     const logs = it.github.jobs().map(({ log }) => log.replace(/^\| PROMPT .*\n/gm, "").slice(-2000));
     throw new Error(["No pull request was opened.", ...(await it.comments()), ...logs].join("\n"));
