@@ -33,6 +33,8 @@ export class Installation {
   readonly octokit: Octokit;
   /** When the App was installed, once a sweep has read it. Older labels and comments were not meant for it. */
   installedAt = 0;
+  /** Answers that do not change and cost a request to get, such as that a blob is stored. */
+  readonly known = new LRUCache<string, boolean>({ max: 20_000, ttl: 6 * 60 * MINUTE });
   readonly #app: App;
   readonly #etags = new LRUCache<string, string>({ max: 5_000 });
   #grant: Promise<Grant> | undefined;

@@ -1,5 +1,4 @@
 // Who labelled an issue, and what its text was at that moment.
-import { LRUCache } from "lru-cache";
 import { names } from "../../core/companions.ts";
 import type { Config } from "../../core/config.ts";
 import type { IssueFacts, Labelling, Text } from "../../core/facts.ts";
@@ -53,16 +52,14 @@ export async function readIssue(node: IssueNode, question: Question): Promise<Is
   };
 }
 
-/** Looked up once for each event, since these labels are read on every pass. */
-const steering = new LRUCache<string, boolean>({ max: 10_000 });
-
 /** Whether the issue has this label, from someone with write access. Triagers can set labels too. */
 export async function isSteeredBy(node: IssueNode, label: string, { remote, maySteer }: Question): Promise<boolean> {
   const event = standingLabels(node).findLast((each) => fold(each.label.name) === fold(label));
   if (!event) return false;
-  const key = `${remote.url}:${event.id}`;
-  const answer = steering.get(key) ?? (await maySteer(event.actor));
-  steering.set(key, answer);
+  // Looked up once for each event, since these labels are read on every pass.
+  const { known } = remote.installation;
+  const answer = known.get(`label:${event.id}`) ?? (await maySteer(event.actor));
+  known.set(`label:${event.id}`, answer);
   return answer;
 }
 

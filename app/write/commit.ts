@@ -1,5 +1,4 @@
 // Turns a checkpoint into a commit through the Git Data API, which is what gets it signed.
-import { LRUCache } from "lru-cache";
 import { isTeamFile } from "../../agents/loader/index.ts";
 import type { Kept, Writable } from "../../core/checkpoints.ts";
 import { type Checkpoint, Refusal } from "../../core/messages.ts";
@@ -16,9 +15,6 @@ import { checkChange, type Edit, textOf } from "./change.ts";
 /** Text travels inside the tree request, so most changes cost one call however many files they have. */
 const BATCH = { entries: 500, bytes: 4 * 2 ** 20 };
 const INLINE_BYTES = 2 ** 20;
-
-/** Every checkpoint sends the whole change, and writes are scarce. */
-const uploaded = new LRUCache<string, true>({ max: 20_000, ttl: 6 * 3_600_000 });
 
 export async function commitCheckpoint(
   remote: Remote,
@@ -132,11 +128,12 @@ function batches(edits: Edit[]): Edit[][] {
   return all;
 }
 
-async function upload({ id, octokit, at }: Remote, content: Buffer): Promise<string> {
+/** Every checkpoint sends the whole change, and writes are scarce. */
+async function upload({ id, octokit, at, installation }: Remote, content: Buffer): Promise<string> {
   const sha = blobId(content);
-  if (!uploaded.has(`${id}:${sha}`)) {
+  if (!installation.known.has(`blob:${id}:${sha}`)) {
     await octokit.rest.git.createBlob({ ...at, content: content.toString("base64"), encoding: "base64" });
-    uploaded.set(`${id}:${sha}`, true);
+    installation.known.set(`blob:${id}:${sha}`, true);
   }
   return sha;
 }

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { deepStrictEqual } from "node:assert";
 import { expect, test } from "vitest";
 import { decide } from "../../core/decide.ts";
 import { isGreen, standingOf } from "../../core/gate.ts";
@@ -33,7 +33,7 @@ test("events are hints: a second pass, or a repeated message, changes nothing", 
     check: (model, report) => {
       const { ledger } = model.pass();
       const again = decide(ledger, model.facts, model.context, report ? [report] : []).ledger;
-      if (!isDeepStrictEqual(again, ledger)) expect(again).toEqual(ledger);
+      deepStrictEqual(again, ledger);
     },
     atEnd: ({ ledger }) => expect(Ledger.parse(JSON.parse(JSON.stringify(ledger)))).toEqual(ledger),
   });

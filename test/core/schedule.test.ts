@@ -78,7 +78,8 @@ test("no task is lost: with help from people, every quest delivers a verified co
     const { tasks, head } = ledger!.quest!;
     expect(tasks.filter(isUnfinished)).toEqual([]);
     expect(ledger!.stop).toBeNull();
-    if (ledger!.ended) return expect(ledger!.ended).toBe("unchanged");
+    expect(ledger!.ended ?? "unchanged").toBe("unchanged");
+    if (ledger!.ended) return;
     expect(branch).toBe(head.commit);
     expect(passed.has(head.tree)).toBe(true);
     expect(tasks.filter(({ id, state, work }) => state === "done" && work && !holds.get(head.commit)!.has(id))).toEqual(
