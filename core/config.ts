@@ -1,48 +1,35 @@
 import * as z from "zod";
+import { amount, Argv, Command, flag, Glob, Host, Name, RepositoryName, whole, Word } from "./config-values.ts";
 import { keyword, listOf } from "./schema.ts";
+import { Target, TARGET_KEYS, TARGET_POLICY_KEYS } from "./target.ts";
 import { SEVERITIES } from "./verdict.ts";
 
-const Command = z
-  .string({ error: "must be a shell command; put it in quotes if it holds `: ` or is just `true` or a number" })
-  .trim()
-  .min(1, "must not be empty");
-
-const Host = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .regex(/^(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$/, "must be `host`, `*.host` or `host:port`, not a URL");
-
-const Word = z.union([z.string(), z.number().transform(String)], { error: "must be text" });
-
-const Name = Word.pipe(z.string().trim().toLowerCase().min(1).max(100));
-const Glob = z
-  .string({ error: "must be a path or glob; put it in quotes if it starts with `*`" })
-  .trim()
-  .min(1)
-  .max(500);
-const Argv = z.array(Word, { error: "must be a list, such as `[node, agent.js]`" }).min(1).max(200);
-
-const RepositoryName = Name.pipe(z.string().regex(/^([\w.-]+\/)?[\w.-]+$/, "must be `name` or `owner/name`"));
-
-export const Target = z.strictObject({
-  cli: z.string({ error: "must name an agent CLI, such as `cli: claude`" }).trim().toLowerCase().min(1),
-  model: z.string().trim().min(1).optional(),
-  argv: Argv.optional(),
-  /** What it can do, beyond what its adapter says. */
-  capabilities: listOf(Name, 50).optional(),
-});
-export type Target = z.infer<typeof Target>;
-
-const whole = (min: number, max: number): z.ZodType<number> => {
-  const error = `must be a whole number from ${min} to ${max}`;
-  const number = z.number({ error }).int(error).min(min, error).max(max, error);
-  return z.preprocess((value) => (typeof value === "string" ? Number(value) : value), number);
-};
-const flag = z.boolean({ error: "must be `true` or `false`" });
+export { Target };
 
 const Scope = keyword(["all", "quests"]);
-const AgentRuns = whole(1, 10_000);
+
+const MEASURES = {
+  agent_runs: whole(1, 1_000_000),
+  tokens: whole(1, 1e12),
+  cost_usd: amount(1e7),
+  runner_minutes: whole(1, 1e7),
+};
+export type Measure = keyof typeof MEASURES;
+export const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
+export const Caps = z.strictObject(MEASURES).partial();
+export type Caps = z.infer<typeof Caps>;
+
+const budget = (
+  runs: number,
+  tokens: number,
+  cost: number,
+  minutes: number,
+): Record<Measure, z.ZodDefault<z.ZodType<number>>> => ({
+  agent_runs: MEASURES.agent_runs.default(runs),
+  tokens: MEASURES.tokens.default(tokens),
+  cost_usd: MEASURES.cost_usd.default(cost),
+  runner_minutes: MEASURES.runner_minutes.default(minutes),
+});
 
 /** Started by the agent's CLI inside the sandbox. */
 export const McpServer = z.strictObject({
@@ -55,10 +42,9 @@ export type McpServer = z.infer<typeof McpServer>;
 
 /** Bounds on the layer that states it and on all below. Each key is a limit that they can only tighten. */
 export const Policy = z.strictObject({
-  clis: listOf(Name, 50).optional(),
-  /** Names or globs. */
-  models: listOf(Glob, 100).optional(),
-  budget: z.strictObject({ agent_runs: AgentRuns.optional() }).optional(),
+  ...TARGET_POLICY_KEYS,
+  /** `monthly` is for all the repositories that the policy binds, together. */
+  budget: Caps.extend({ daily: Caps.optional(), monthly: Caps.optional() }).optional(),
   gate: z
     .strictObject({
       require: listOf(Name, 10).optional(),
@@ -95,8 +81,16 @@ export const Config = z.strictObject({
     .describe("A quest may span two repositories only when each lists the other"),
   max_rounds: whole(1, 10).default(3).describe("Tries at a task before a person is asked"),
   timeout_minutes: whole(1, 350).default(60).describe("For each agent run and each command"),
-  /** In order of preference. The loader fills an empty list with every CLI that needs no more config. */
-  targets: listOf(Target, 20).default([]).describe("What runs the agents, in order of preference"),
+  ...TARGET_KEYS,
+  fallback: listOf(keyword(["model", "provider", "cli", "wait", "ask", "fail"]), 6)
+    .default(["model", "provider", "cli", "wait"])
+    .describe("What to do, in order, when a target reports a rate, quota or capacity limit"),
+  max_restarts: whole(0, 20).default(5).describe("Restarts of one assignment before a person is asked"),
+  hang_timeout: amount(350).default(15).describe("Minutes with no output, file change or CPU use that make a hang"),
+  job_minutes: amount(7_200).default(360).describe("A job's time limit. Work is handed to a new job before it"),
+  status_line: Command.optional().describe("Gets JSON on stdin, and prints the check run's status line"),
+  author_can_answer: flag.default(false).describe("Whether the issue's author may answer agents without write access"),
+  remind_after_hours: amount(720).default(24).describe("When a quest that needs a person sends its one reminder"),
   sandbox: flag.default(true).describe("`false` lets agents read the model key and the runner's credentials"),
   network: z
     .strictObject({
@@ -116,7 +110,13 @@ export const Config = z.strictObject({
       block_on: keyword(SEVERITIES).default("high"),
     })
     .prefault({}),
-  budget: z.strictObject({ agent_runs: AgentRuns.default(300) }).prefault({}),
+  budget: z
+    .strictObject({
+      ...budget(400, 200_000_000, 100, 1_500),
+      daily: z.strictObject(budget(2_000, 1_000_000_000, 500, 6_000)).prefault({}),
+    })
+    .prefault({})
+    .describe("For the whole life of one quest, and under `daily` for the repository"),
   protected_paths: listOf(Glob, 200)
     .default([])
     .describe("Changes here wait for a maintainer. Every layer's are added to the built-in ones"),
@@ -139,6 +139,6 @@ export const TaskSettings = z.strictObject({
   capabilities: listOf(Name, 50).default([]),
   /** Which of the config's `repositories` this quest spans. */
   repositories: listOf(RepositoryName, 10).default([]),
-  budget: z.strictObject({ agent_runs: AgentRuns.optional() }).prefault({}),
+  budget: Caps.prefault({}),
 });
 export type TaskSettings = z.infer<typeof TaskSettings>;

@@ -30,7 +30,12 @@ export const LIMITS = {
   textChars: 8_000,
   /** A report-only task's result, or a skill that an agent proposes. */
   reportChars: 40_000,
+  /** At a time, and in a quest's life. */
   spawnedAgents: 20,
+  spawnedEver: 100,
+  /** A message, question or answer. */
+  letterChars: 4_000,
+  askSeconds: 600,
   skillProposals: 3,
   /** How much of the end of a failed command's output goes back to the agent. */
   outputChars: 12_000,

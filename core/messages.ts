@@ -74,9 +74,63 @@ export interface Assignment {
   feedback?: Feedback;
   /** How the last try at this same assignment ended, when that was without a result. */
   lastFailure?: string;
+  /**
+   * Why this is another try. After a `crash` or as a `reminder`, the same conversation goes on if this job still has it.
+   * After anything else a fresh one starts from the work tree and `notes`.
+   */
+  restart?: "crash" | "reminder" | "fresh";
+  /** To wait before the agent starts; never more than a minute. */
+  delayMs?: number;
+  /** The progress notes of the task's last checkpoint. */
+  notes?: string;
+  /** Keys of the targets that are at a limit or cannot log in. */
+  avoid?: string[];
+  /** For a gate review: the vendors whose models wrote the change. */
+  authorVendors?: string[];
+  allowance?: Allowance;
+  /** After this long the agent is stopped, its work saved and `handover` reported: the job is near its time limit. */
+  timeLeftMs?: number;
+  /** Messages that waited for this agent. Later ones come with tool results, under `inbox`. */
+  inbox?: Letter[];
+  /** What people have answered in this quest. */
+  answers?: { question: string; answer: string; by: string }[];
+  /** For a spawned agent: the lead to tell when it is done or blocked. */
+  reportsTo?: string;
   /** For a task review: what the author said, and the `verify` commands that passed. */
   submitted?: { summary: string; verified: string[]; weakened?: Weakened[] };
 }
+
+export interface Letter {
+  id: string;
+  /** An agent's name, `person:LOGIN`, or `questline`. */
+  from: string;
+  text: string;
+  /** Its sender waits for `msg_reply`. */
+  wantsReply: boolean;
+  inReplyTo?: string;
+}
+
+/** What one assignment may use in all, before the key proxy stops it. */
+export interface Allowance {
+  tokens: number;
+  costUsd: number;
+}
+
+/** Of one assignment so far. A cost that is not known is null, never zero. */
+export const Usage = z.object({ tokens: z.int().min(0), costUsd: z.number().min(0).nullable() });
+export type Usage = z.infer<typeof Usage>;
+
+/** The worker's choice of a target. */
+export const Chosen = z.object({
+  /** Names the CLI, provider and model, the same way in every job. Absent when none could run. */
+  key: brief(200).optional(),
+  vendor: brief(50).optional(),
+  /** The keys of all that could have run this assignment under `fallback`, `avoid` or not, in order. */
+  usable: z.array(brief(200)).max(200),
+  /** A line for each of the others. */
+  passedOver: z.array(brief(300)).overwrite((lines) => lines.slice(0, 20)),
+});
+export type Chosen = z.infer<typeof Chosen>;
 
 export interface Directory {
   /** `owner/name`. */
@@ -109,6 +163,10 @@ export const Progress = z.object({
   assignment: z.number(),
   cli: brief(100).optional(),
   model: brief(100).optional(),
+  chosen: Chosen.optional(),
+  usage: Usage.optional(),
+  /** Model, context use and usage limits, or what the config's `status_line` printed. */
+  status: brief(LIMITS.activityChars).optional(),
   step: brief(LIMITS.activityChars),
   activity: z.array(brief(LIMITS.activityChars)).overwrite((lines) => lines.slice(-LIMITS.activityLines)),
 });
@@ -122,7 +180,8 @@ export const ToolCall = z.object({
   arguments: z.unknown(),
 });
 export type ToolCall = z.infer<typeof ToolCall>;
-export type ToolReply = { ok: true; result: unknown } | { ok: false; reason: string };
+/** `ends` follows a question to a person: the agent is stopped as after a closing call, and the outcome is `asked`. */
+export type ToolReply = { ok: true; result: unknown; ends?: true } | { ok: false; reason: string };
 
 const FilePath = z.string().min(1).max(4096);
 export const ChangedFile = z.union([
@@ -137,6 +196,11 @@ export const Checkpoint = z.object({
   tree: Sha,
   files: z.array(ChangedFile).max(LIMITS.changeFiles),
   leftOut: z.array(z.object({ path: brief(300), reason: brief(300) })).overwrite((list) => list.slice(0, 20)),
+  /** Plain text that any CLI can go on from. It stays in the ledger, and is no part of the change. */
+  notes: z
+    .string()
+    .overwrite((text) => tail(text.toWellFormed(), LIMITS.textChars))
+    .optional(),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
@@ -144,9 +208,15 @@ export const FAILURES = [
   "no_result",
   "crash",
   "timeout",
+  "hang",
   "context",
   "rate_limit",
+  /** Every usable target is in `avoid`, so no agent ran. */
+  "limited",
   "auth",
+  "not_installed",
+  "budget",
+  "handover",
   "no_target",
   "no_secret",
   "setup",
@@ -181,9 +251,18 @@ export const Finish = z.object({
   assignment: z.number(),
   cli: brief(100).optional(),
   model: brief(100).optional(),
+  chosen: Chosen.optional(),
+  usage: Usage.optional(),
+  status: brief(LIMITS.activityChars).optional(),
   outcome: z.union([
     /** `result` holds the arguments of the closing tool call. An implementation comes with its verification. */
-    z.object({ failure: z.enum(FAILURES), detail: ending }),
+    z.object({
+      failure: z.enum(FAILURES),
+      detail: ending,
+      /** When a limit ends, in milliseconds since the epoch; only if the provider or the CLI said so. */
+      resetAt: z.number().optional(),
+    }),
+    z.object({ asked: z.literal(true) }),
     z.object({ merge: Merge }),
     z.object({ result: z.unknown(), verification: Verification.optional() }),
   ]),
@@ -193,7 +272,9 @@ export type Finish = z.infer<typeof Finish>;
 /** The hub as a worker sees it. Every call is safe to repeat, and throws `Refusal` once the job has no say. */
 export interface Hub {
   claim(attempt: string): Promise<Duty | null>;
-  progress(progress: Progress): Promise<void>;
+  /** Other jobs spend the same budget, so the answer has the allowance as it is now. */
+  progress(progress: Progress): Promise<{ allowance?: Allowance } | void>;
+  /** `ask` and `inbox_read` can take ten minutes. Over HTTP the hub answers `{pending: true}`, and the call is repeated. */
   callTool(call: ToolCall): Promise<ToolReply>;
   /** A job that has been told to stop may still send one, so that a cancel or a pause loses nothing. */
   checkpoint(checkpoint: Checkpoint): Promise<void>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "./limits.ts";
-import { line, listOf, optional, prose } from "./schema.ts";
+import { keyword, line, listOf, optional, prose } from "./schema.ts";
 
 export const TaskId = z.preprocess(
   (id) => (typeof id === "number" ? String(id) : id),
@@ -29,7 +29,11 @@ export const PlannedTask = z.object({
 export type PlannedTask = z.infer<typeof PlannedTask>;
 
 export const Plan = z.object({
-  tasks: z.array(PlannedTask).max(LIMITS.tasks),
+  tasks: z.array(PlannedTask).max(LIMITS.tasks).default([]),
+  assumptions: optional(listOf(line(500), 20)).describe("What the request left open, and what you took it to mean"),
+  conclusion: optional(
+    z.object({ outcome: keyword(["already_done", "cannot_reproduce"]), reason: prose(LIMITS.textChars) }),
+  ).describe("In place of tasks, when there is nothing to build. The reason says what you tried and saw"),
 });
 export type Plan = z.infer<typeof Plan>;
 

@@ -1,6 +1,6 @@
 // What a policy leaves of a value that a layer asks for.
 import picomatch from "picomatch";
-import type { Policy, Target } from "./config.ts";
+import { MEASURE_NAMES, type Policy, type Target } from "./config.ts";
 import { fold } from "./text.ts";
 import { SEVERITIES, type Severity } from "./verdict.ts";
 
@@ -55,7 +55,10 @@ const boundsNetwork = ({ network }: Policy): boolean =>
   Boolean(network?.allow) || network?.registries === false || network?.web === false;
 
 export const BOUNDS: Bound[] = [
-  bound<number>("budget.agent_runs", (runs, { budget }) => Math.min(runs, budget?.agent_runs ?? runs)),
+  ...MEASURE_NAMES.flatMap((name) => [
+    bound<number>(`budget.${name}`, (asked, { budget }) => Math.min(asked, budget?.[name] ?? asked)),
+    bound<number>(`budget.daily.${name}`, (asked, { budget }) => Math.min(asked, budget?.daily?.[name] ?? asked)),
+  ]),
   bound<string>("gate.scope", (scope, { gate }) => (gate?.scope === "all" ? "all" : scope)),
   bound<Severity>(
     "gate.block_on",

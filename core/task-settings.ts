@@ -1,5 +1,5 @@
 // The task layer: what a fenced `questline` block in an issue asks for, and how much of it the issue gets.
-import { type Target, TaskSettings } from "./config.ts";
+import { type Measure, type Target, TaskSettings } from "./config.ts";
 import { LIMITS } from "./limits.ts";
 import { targetsWithin } from "./policy.ts";
 import type { Problem, Team } from "./rules.ts";
@@ -81,8 +81,12 @@ export function targetsForTask(agent: Agent, settings: TaskSettings, { policies 
 }
 
 /** An issue may lower the repository's budget, and raise it only as far as a policy states. */
-export function budgetForTask({ budget }: TaskSettings, { config, policies }: Team): number {
-  const stated = policies.flatMap((policy) => policy.budget?.agent_runs ?? []);
-  const most = stated.length > 0 ? Math.min(...stated) : config.budget.agent_runs;
-  return Math.min(budget.agent_runs ?? config.budget.agent_runs, most);
+export function budgetForTask(
+  { budget }: TaskSettings,
+  { config, policies }: Team,
+  measure: Measure = "agent_runs",
+): number {
+  const stated = policies.flatMap((policy) => policy.budget?.[measure] ?? []);
+  const most = stated.length > 0 ? Math.min(...stated) : config.budget[measure];
+  return Math.min(budget[measure] ?? config.budget[measure], most);
 }
