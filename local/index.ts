@@ -13,7 +13,7 @@ import { keyFor } from "./http/authenticate.ts";
 import type { Delivery, Exchange } from "./http/exchange.ts";
 import { mountGitTransport } from "./http/git-transport.ts";
 import { type Send, Webhooks } from "./http/webhooks.ts";
-import type { Job, Role } from "./model/records.ts";
+import type { DependencyChange, Job, Repository, Role } from "./model/records.ts";
 import { createRepository, type RepositoryOptions } from "./model/repositories.ts";
 import { type AppSettings, World } from "./model/world.ts";
 import { restRoutes } from "./rest/routes.ts";
@@ -75,6 +75,8 @@ export interface GitHub {
   /** Gives a known user another role in one repository. */
   setRole(fullName: string, login: string, role: Role): void;
   createRepository(options: RepositoryOptions): Promise<LocalRepository>;
+  /** Turns dependency review on with this answer, or with none off again. A function gets the two commits' SHAs. */
+  setDependencyChanges(fullName: string, changes?: DependencyChange[] | Repository["dependencyChanges"]): void;
   stats(): Stats;
   /** The newest 1,000 webhooks, oldest first, whether or not they arrived. */
   deliveries(): Delivery[];
@@ -133,6 +135,9 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
     async createRepository(repository) {
       const { id, fullName, defaultBranch, git } = await createRepository(world, repository);
       return { id, fullName, defaultBranch, cloneUrl: `${url}/${fullName}.git`, gitDir: git.dir };
+    },
+    setDependencyChanges(fullName, changes) {
+      world.knownRepository(fullName).dependencyChanges = Array.isArray(changes) ? () => changes : changes;
     },
     stats,
     deliveries: () => webhooks.deliveries(),

@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { git } from "./command.ts";
 import { type GitStore, NO_SHA } from "./store.ts";
 
 export interface FileDiff {
@@ -23,9 +25,21 @@ function hunksOf(section: string): string {
   return start < 0 ? "" : section.slice(start + 1).replace(/\n$/, "");
 }
 
+// Each page of a pull request's files, and each of its threads, asks for the same diff.
+const diffs = new LRUCache<string, Diff, () => Promise<Diff>>({
+  maxSize: 64 << 20,
+  sizeCalculation: (it) => it.text.length + 200 * (it.files.length + 1),
+  ignoreFetchAbort: true,
+  fetchMethod: (_key, _stale, { context: compute }) => compute(),
+});
+
 /** The difference between two commits or trees. */
-export async function diff(store: GitStore, from: string, to: string): Promise<Diff> {
-  const output = (await store.ask("diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to)) ?? "";
+export function diff(store: GitStore, from: string, to: string): Promise<Diff> {
+  const args = ["diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to];
+  return diffs.forceFetch(from + to + store.dir, { context: async () => parseDiff(await git(store.dir, args)) });
+}
+
+function parseDiff(output = ""): Diff {
   const listEnd = output.indexOf("\0\0");
   if (listEnd < 0) return { text: "", files: [] };
   const text = output.slice(listEnd + 2);

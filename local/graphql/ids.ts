@@ -2,8 +2,8 @@ import { nodeId } from "../json/accounts.ts";
 import { issueNodeId } from "../json/issues.ts";
 import { canWrite, forbidden, readableIssues, visible } from "../model/access.ts";
 import { isPullRequest } from "../model/issues.ts";
-import type { Comment, Issue, Post, Repository, ReviewComment, Role } from "../model/records.ts";
-import { reviewCommentsOf } from "../model/review-threads.ts";
+import type { Comment, Issue, Post, PullRequest, Repository, ReviewComment, Role } from "../model/records.ts";
+import { reviewCommentsOf, reviewsSeenBy } from "../model/review-threads.ts";
 import type { Act } from "../model/world.ts";
 import { failure } from "./connection.ts";
 
@@ -33,9 +33,12 @@ export function writable({ world, actor }: Viewer, repo: Repository, scope: stri
   return { world, repo, actor };
 }
 
-function reviewCommentsSeenBy({ world, actor }: Viewer): ReviewComment[] {
-  const pulls = readableIssues(actor, [...world.issues.values()].filter(isPullRequest));
-  return pulls.flatMap((issue) => reviewCommentsOf(issue, actor.account));
+function pullsSeenBy({ world, actor }: Viewer): PullRequest[] {
+  return readableIssues(actor, [...world.issues.values()].filter(isPullRequest));
+}
+
+function reviewCommentsSeenBy(viewer: Viewer): ReviewComment[] {
+  return pullsSeenBy(viewer).flatMap((issue) => reviewCommentsOf(issue, viewer.actor.account));
 }
 
 /** A review thread's comments. */
@@ -44,9 +47,18 @@ export function threadAt(viewer: Viewer, id: string): [ReviewComment, ...ReviewC
   return [resolved(id, first), ...replies];
 }
 
-/** An issue, a pull request or a comment of either kind, with the issue that it belongs to. */
+/** An issue, a pull request, a review or a comment of either kind, with the issue that it belongs to. */
 export function postAt(viewer: Viewer, id: string): { post: Post; issue: Issue } {
   const [type = "", number] = id.split("_");
+  if (type === "PRR") {
+    const reviews = pullsSeenBy(viewer).flatMap((issue) =>
+      reviewsSeenBy(issue, viewer.actor.account).map((post) => ({ post, issue })),
+    );
+    return resolved(
+      id,
+      reviews.find(({ post }) => post.id === Number(number)),
+    );
+  }
   if (type !== "IC" && type !== "PRRC") return { post: issueAt(viewer, id), issue: issueAt(viewer, id) };
   const comments: Comment[] =
     type === "PRRC"

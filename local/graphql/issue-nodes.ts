@@ -1,3 +1,4 @@
+import { commitsBetween } from "../git/history.ts";
 import { type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueNodeId, issueWebUrl } from "../json/issues.ts";
 import { readableIssues, scopeOf } from "../model/access.ts";
@@ -90,6 +91,15 @@ function pullFields(view: Act, issue: PullRequest): Json {
       if (mergeable === null) return "UNKNOWN";
       return mergeable ? "MERGEABLE" : "CONFLICTING";
     },
+    mergeStateStatus: async () => (await mergeability(view.repo, issue)).mergeable_state.toUpperCase(),
+    mergedBy: pull.merged && actorNode(pull.merged.by),
+    additions: pull.size.additions,
+    deletions: pull.size.deletions,
+    changedFiles: pull.size.files,
+    commits: async (paging: Paging) =>
+      connection(await commitsBetween(view.repo.git, pull.baseSha, pull.headSha), paging, (sha) => ({
+        commit: () => objectNode(view, sha),
+      })),
     closingIssuesReferences: (paging: Paging) => issuesField(view, issuesClosedBy(view.world, issue), paging),
     headRefName: pull.head,
     headRefOid: pull.headSha,

@@ -9,12 +9,13 @@ import { setDraft } from "../model/pulls.ts";
 import type { Issue, Label, PullRequest, Role } from "../model/records.ts";
 import { found } from "../model/refusal.ts";
 import { setResolved } from "../model/review-threads.ts";
+import { replyInThread } from "../model/reviews.ts";
 import type { Act } from "../model/world.ts";
 import { readable } from "./connection.ts";
 import { issueAt, postAt, repositoryAt, resolved, threadAt, type Viewer, writable } from "./ids.ts";
 import { issueNode } from "./issue-nodes.ts";
 import { reactionName } from "./post-nodes.ts";
-import { threadNode } from "./review-nodes.ts";
+import { reviewCommentNode, threadNode } from "./review-nodes.ts";
 
 interface Fields {
   title?: string | null;
@@ -24,10 +25,10 @@ interface Fields {
 
 type Link = { issueId: string; subIssueId: string; blockingIssueId: string; replaceParent?: boolean };
 
-function mutation<Input>(change: (input: Input) => Json): unknown {
-  return ({ input }: { input: Input & { clientMutationId?: string } }) => ({
+export function mutation<Input>(change: (input: Input) => Json | Promise<Json>): unknown {
+  return async ({ input }: { input: Input & { clientMutationId?: string } }) => ({
     clientMutationId: input.clientMutationId,
-    ...change(input),
+    ...(await change(input)),
   });
 }
 
@@ -74,6 +75,11 @@ export function mutations(viewer: Viewer): Json {
   return {
     resolveReviewThread: resolve(true),
     unresolveReviewThread: resolve(false),
+    addPullRequestReviewThreadReply: mutation(async (input: { pullRequestReviewThreadId: string; body: string }) => {
+      const [first] = threadAt(viewer, input.pullRequestReviewThreadId);
+      const act = writable(viewer, first.issue.repo, "pull_requests", "read");
+      return { comment: reviewCommentNode(act, await replyInThread(act, first, input.body)) };
+    }),
     addReaction: mutation(({ subjectId, content }: { subjectId: string; content: string }) => {
       const { post, issue } = postAt(viewer, subjectId);
       const act = writable(viewer, issue.repo, scopeOf(issue), "read");

@@ -50,6 +50,9 @@ export function repositoryNode(view: Act): Json {
     visibility: repo.visibility.toUpperCase(),
     isArchived: false,
     deleteBranchOnMerge: repo.deletesBranchOnMerge,
+    mergeCommitAllowed: repo.mergeMethods.includes("merge"),
+    squashMergeAllowed: repo.mergeMethods.includes("squash"),
+    rebaseMergeAllowed: repo.mergeMethods.includes("rebase"),
     defaultBranchRef: () => refNode(view, `refs/heads/${repo.defaultBranch}`),
     ref: (args: { qualifiedName: string }) => refNode(view, args.qualifiedName),
     object: ({ oid, expression }: { oid?: string; expression?: string }) =>

@@ -2,6 +2,7 @@ import { type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueWebUrl } from "../json/issues.ts";
 import type { PullRequest, Review, ReviewComment, ReviewThread } from "../model/records.ts";
 import { atHead, reviewsSeenBy, threadsOf } from "../model/review-threads.ts";
+import { reviewDecision } from "../model/rulesets.ts";
 import type { Act } from "../model/world.ts";
 import { connection, type Paging } from "./connection.ts";
 import { objectNode } from "./git-nodes.ts";
@@ -18,7 +19,7 @@ function placeFields(thread: ReviewThread): Json {
   };
 }
 
-function reviewCommentNode(view: Act, comment: ReviewComment): Json {
+export function reviewCommentNode(view: Act, comment: ReviewComment): Json {
   const { id, issue, review, thread, replyTo } = comment;
   return {
     ...postNode(view, comment),
@@ -26,6 +27,7 @@ function reviewCommentNode(view: Act, comment: ReviewComment): Json {
     id: nodeId("PRRC", id),
     url: `${issueWebUrl(view, issue)}#discussion_r${id}`,
     body: comment.body,
+    state: review.state === "PENDING" ? "PENDING" : "SUBMITTED",
     diffHunk: thread.hunk,
     outdated: thread.shift === undefined,
     originalCommit: () => objectNode(view, thread.sha),
@@ -39,9 +41,9 @@ function commentsField(view: Act, comments: ReviewComment[]): (paging: Paging) =
 }
 
 function reviewNode(view: Act, issue: PullRequest, review: Review): Json {
-  const { id, author, at, state } = review;
+  const { id, at, state } = review;
   return {
-    ...postNode(view, { id, author, createdAt: at, updatedAt: at, reactions: [] }),
+    ...postNode(view, review),
     id: nodeId("PRR", id),
     url: `${issueWebUrl(view, issue)}#pullrequestreview-${id}`,
     body: review.body,
@@ -68,6 +70,7 @@ export function threadNode(view: Act, thread: ReviewThread, comments: ReviewComm
 export function reviewFields(view: Act, issue: PullRequest): Json {
   const { account } = view.actor;
   return {
+    reviewDecision: () => reviewDecision(issue),
     reviews: (args: Paging & { states?: string[] | null }) => {
       const reviews = reviewsSeenBy(issue, account).filter((review) => args.states?.includes(review.state) ?? true);
       return connection(reviews, args, (review) => reviewNode(view, issue, review));

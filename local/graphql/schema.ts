@@ -55,6 +55,7 @@ ${mutation("addBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue bl
 ${mutation("removeBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue blockingIssue: Issue")}
 ${mutation("resolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
 ${mutation("unresolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
+${mutation("addPullRequestReviewThreadReply", "pullRequestReviewThreadId: ID! body: String!", "comment: PullRequestReviewComment")}
 ${mutation("addReaction", "subjectId: ID! content: ReactionContent!", "reaction: Reaction")}
 
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
@@ -66,6 +67,7 @@ type Bot implements Actor { login: String! databaseId: Int }
 type Repository implements Node {
   id: ID! databaseId: Int name: String! nameWithOwner: String! url: URI! isPrivate: Boolean! isArchived: Boolean!
   visibility: RepositoryVisibility! deleteBranchOnMerge: Boolean!
+  mergeCommitAllowed: Boolean! squashMergeAllowed: Boolean! rebaseMergeAllowed: Boolean!
   defaultBranchRef: Ref
   ref(qualifiedName: String!): Ref
   object(expression: String, oid: GitObjectID): GitObject
@@ -101,6 +103,8 @@ enum IssueStateReason { COMPLETED NOT_PLANNED DUPLICATE REOPENED }
 enum IssueClosedStateReason { COMPLETED NOT_PLANNED DUPLICATE }
 enum PullRequestState { OPEN CLOSED MERGED }
 enum MergeableState { MERGEABLE CONFLICTING UNKNOWN }
+enum MergeStateStatus { BEHIND BLOCKED CLEAN DIRTY DRAFT UNKNOWN UNSTABLE }
+enum PullRequestReviewDecision { APPROVED CHANGES_REQUESTED REVIEW_REQUIRED }
 enum CommentAuthorAssociation { COLLABORATOR NONE }
 
 type Issue implements Node {
@@ -116,6 +120,9 @@ type PullRequest implements Node {
   ${THREAD}
   state: PullRequestState! isDraft: Boolean! isCrossRepository: Boolean!
   merged: Boolean! mergedAt: DateTime mergeCommit: Commit mergeable: MergeableState!
+  mergedBy: Actor mergeStateStatus: MergeStateStatus! reviewDecision: PullRequestReviewDecision
+  additions: Int! deletions: Int! changedFiles: Int!
+  commits(${CONNECTION}): PullRequestCommitConnection!
   headRefName: String! headRefOid: GitObjectID! headRef: Ref
   baseRefName: String! baseRefOid: GitObjectID! baseRef: Ref
   reviews(states: [PullRequestReviewState!], ${CONNECTION}): PullRequestReviewConnection
@@ -123,6 +130,7 @@ type PullRequest implements Node {
   reviewRequests(${CONNECTION}): ReviewRequestConnection
   closingIssuesReferences(${CONNECTION}): IssueConnection
 }
+type PullRequestCommit { commit: Commit! }
 type IssueComment { ${POST} }
 type Label { id: ID! name: String! }
 enum ReactionContent { THUMBS_UP THUMBS_DOWN LAUGH CONFUSED HEART HOORAY ROCKET EYES }
@@ -131,6 +139,7 @@ type ReactionGroup { content: ReactionContent! viewerHasReacted: Boolean! }
 
 enum PullRequestReviewState { PENDING COMMENTED APPROVED CHANGES_REQUESTED DISMISSED }
 enum PullRequestReviewThreadSubjectType { LINE FILE }
+enum PullRequestReviewCommentState { PENDING SUBMITTED }
 enum DiffSide { LEFT RIGHT }
 type PullRequestReview {
   ${POST}
@@ -144,7 +153,7 @@ type PullRequestReviewThread {
 }
 type PullRequestReviewComment {
   ${POST} ${PLACE}
-  diffHunk: String! outdated: Boolean! originalCommit: Commit
+  state: PullRequestReviewCommentState! diffHunk: String! outdated: Boolean! originalCommit: Commit
   replyTo: PullRequestReviewComment pullRequestReview: PullRequestReview
 }
 union RequestedReviewer = User | Bot
@@ -173,6 +182,7 @@ type BlockingAddedEvent { ${EVENT} blockedIssue: Issue }
 type BlockingRemovedEvent { ${EVENT} blockedIssue: Issue }
 
 ${connection("CommitConnection", "Commit")}
+${connection("PullRequestCommitConnection", "PullRequestCommit")}
 ${connection("IssueConnection", "Issue")}
 ${connection("PullRequestConnection", "PullRequest")}
 ${connection("PullRequestReviewConnection", "PullRequestReview")}

@@ -35,7 +35,13 @@ export type GitHubEvent = { repo: Repository; sender: Account } & (
   | { name: "issues"; action: string; issue: Issue; label?: Label; details?: object }
   | { name: "pull_request"; action: string; issue: PullRequest; label?: Label; reviewer?: Account; details?: object }
   | { name: "issue_comment"; action: string; comment: Comment; details?: object }
-  | { name: "pull_request_review"; action: "submitted"; issue: PullRequest; review: Review }
+  | {
+      name: "pull_request_review";
+      action: "submitted" | "edited" | "dismissed";
+      issue: PullRequest;
+      review: Review;
+      details?: object;
+    }
   | {
       name: "sub_issues" | "issue_dependencies";
       action: `${Relation}_${LinkChange}`;

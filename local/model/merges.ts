@@ -3,14 +3,14 @@ import { commitsBetween, mergeTree } from "../git/history.ts";
 import { isAllGreen } from "./checks.ts";
 import { branchTip, identityOf, signedCommit } from "./commits.ts";
 import { markMerged, openPulls, restack } from "./pulls.ts";
-import type { Pull, PullRequest, Repository } from "./records.ts";
+import type { MergeMethod, Pull, PullRequest, Repository } from "./records.ts";
 import { moveRef } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 import { BEHIND, checkPush, mergeBlockers, RuleViolation } from "./rulesets.ts";
 import type { Act } from "./world.ts";
 
 export interface MergeInput {
-  merge_method: "merge" | "squash" | "rebase";
+  merge_method: MergeMethod;
   sha?: string;
   commit_title?: string;
   commit_message?: string;
@@ -20,6 +20,8 @@ export interface Mergeability {
   mergeable: boolean | null;
   mergeable_state: string;
 }
+
+const METHOD_NAMES = { merge: "Merge commits", squash: "Squash merges", rebase: "Rebase merges" };
 
 export const NOT_COMPUTED: Mergeability = { mergeable: null, mergeable_state: "unknown" };
 
@@ -89,6 +91,9 @@ export function mergePull(act: Act, issue: PullRequest, input: MergeInput): Prom
     if (pull.isDraft) throw new Refusal(405, "Pull Request is still a draft");
     if (input.sha !== undefined && input.sha !== pull.headSha) {
       throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
+    }
+    if (!repo.mergeMethods.includes(input.merge_method)) {
+      throw new Refusal(405, `${METHOD_NAMES[input.merge_method]} are not allowed on this repository.`);
     }
     const tree = await mergeTree(repo.git, tip, pull.headSha);
     if (!tree) throw new Refusal(405, "Pull Request has merge conflicts");

@@ -17,6 +17,8 @@ import {
 import type { Pull, PullRequest, Repository } from "./records.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { followThreads } from "./review-threads.ts";
+import { rulesOn } from "./rulesets.ts";
+import { dismissReview, standingVerdicts } from "./verdicts.ts";
 import type { Act } from "./world.ts";
 
 export function openPulls(repo: Repository): PullRequest[] {
@@ -141,6 +143,12 @@ export async function restack(act: Act, merged: Pull, tip: string): Promise<void
   }
 }
 
+function dismissStale(act: Act, issue: PullRequest): void {
+  const rules = rulesOn(act.repo, issue.pull.base, "pull_request");
+  if (!rules.some((rule) => rule.parameters.dismiss_stale_reviews_on_push)) return;
+  for (const review of standingVerdicts(issue.pull)) if (review.state === "APPROVED") dismissReview(act, issue, review);
+}
+
 /** Brings open pull requests in line with a branch that moved to `sha` or was deleted. */
 export async function followBranch(act: Act, branch: string, sha: string | undefined): Promise<void> {
   const { repo } = act;
@@ -152,6 +160,7 @@ export async function followBranch(act: Act, branch: string, sha: string | undef
       const details = { before: pull.headSha, after: sha };
       await setRange(repo, issue, await measure(repo, branchTip(repo, pull.base) ?? pull.baseSha, sha));
       announce(act, issue, "synchronize", { details });
+      dismissStale(act, issue);
       if (pull.size.commits === 0) closeIssue(act, issue);
     } else if (await isAncestor(repo.git, pull.headSha, sha)) markMerged(act, issue, sha);
   }

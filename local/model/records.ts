@@ -6,6 +6,7 @@ import type { GitStore } from "../git/store.ts";
 
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
 export type Visibility = "public" | "private" | "internal";
+export type MergeMethod = "merge" | "squash" | "rebase";
 export type Permissions = Record<string, "read" | "write">;
 
 export interface Account {
@@ -144,13 +145,11 @@ export interface ReviewComment extends Comment {
   replyTo?: ReviewComment;
 }
 
-export interface Review {
-  id: number;
-  author: Account;
+export interface Review extends Post {
   /** Whether the author could push, and so whether the verdict counts. */
   isBinding: boolean;
   body: string;
-  state: "PENDING" | "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED";
+  state: "PENDING" | "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED" | "DISMISSED";
   sha: string;
   at: number;
   comments: ReviewComment[];
@@ -210,6 +209,7 @@ export type Rule =
         required_approving_review_count: number;
         dismiss_stale_reviews_on_push: boolean;
         require_last_push_approval: boolean;
+        required_review_thread_resolution: boolean;
         allowed_merge_methods?: string[];
       };
     };
@@ -284,6 +284,18 @@ export interface Job extends Progress {
   summary: string;
 }
 
+/** The fields that GitHub requires beyond these get plain defaults. */
+export interface DependencyChange {
+  name: string;
+  version: string;
+  change_type?: "added" | "removed";
+  manifest?: string;
+  ecosystem?: string;
+  license?: string;
+  scope?: "unknown" | "runtime" | "development";
+  vulnerabilities?: { severity: string; advisory_ghsa_id: string; advisory_summary: string }[];
+}
+
 export interface Repository {
   id: number;
   name: string;
@@ -296,6 +308,9 @@ export interface Repository {
   roles: Map<Account, Role>;
   defaultBranch: string;
   deletesBranchOnMerge: boolean;
+  mergeMethods: MergeMethod[];
+  /** What dependency review finds between two commits. Absent where the feature is off. */
+  dependencyChanges?: (base: string, head: string) => DependencyChange[];
   createdAt: number;
   pushedAt: number;
   git: GitStore;

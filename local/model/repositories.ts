@@ -5,7 +5,7 @@ import { readCommit, writeCommit } from "../git/commits.ts";
 import { EMPTY_TREE, GitStore } from "../git/store.ts";
 import { editTree, isValidPath, MODE } from "../git/trees.ts";
 import { identityOf } from "./commits.ts";
-import type { Repository, Visibility } from "./records.ts";
+import type { MergeMethod, Repository, Visibility } from "./records.ts";
 import { isValidRefName } from "./refs.ts";
 import type { World } from "./world.ts";
 
@@ -24,6 +24,8 @@ export interface RepositoryOptions {
   /** False keeps the App out. It is never installed under another owner than the first repository's. */
   installed?: boolean;
   deleteBranchOnMerge?: boolean;
+  /** All three unless given. */
+  mergeMethods?: MergeMethod[];
 }
 
 async function firstCommit(world: World, git: GitStore, { from, files = {} }: RepositoryOptions): Promise<string> {
@@ -62,6 +64,7 @@ export async function createRepository(world: World, options: RepositoryOptions)
     visibility: options.visibility ?? "public",
     isInstalled: false,
     deletesBranchOnMerge: options.deleteBranchOnMerge ?? false,
+    mergeMethods: options.mergeMethods ?? ["merge", "squash", "rebase"],
     roles: new Map(),
     defaultBranch,
     createdAt: world.now(),

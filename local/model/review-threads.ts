@@ -64,7 +64,7 @@ function shiftOf({ line, side }: ReviewThread, change: FileDiff | undefined): nu
 
 /** Finds where these threads' lines are at the head. */
 export async function followThreads({ repo, pull }: PullRequest, reviews: Review[]): Promise<void> {
-  for (const { thread } of reviews.flatMap((review) => review.comments)) {
+  for (const thread of new Set(reviews.flatMap((review) => review.comments).map((comment) => comment.thread))) {
     const files = thread.sha === pull.headSha ? [] : (await diff(repo.git, thread.sha, pull.headSha)).files;
     thread.shift = shiftOf(
       thread,

@@ -5,8 +5,9 @@ import { resolveCommit } from "./commits.ts";
 import { announce, MAX_BODY, newPost } from "./issues.ts";
 import { diffSinceFork } from "./pulls.ts";
 import type { PullRequest, Review, ReviewComment } from "./records.ts";
-import { isLongerThan, Refusal } from "./refusal.ts";
+import { found, isLongerThan, Refusal, requireText } from "./refusal.ts";
 import { followThreads, type Placement, startThread, unprocessable } from "./review-threads.ts";
+import { announceReview } from "./verdicts.ts";
 import type { Act } from "./world.ts";
 
 const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" } as const;
@@ -23,7 +24,7 @@ function checkLength(body: string): void {
 }
 
 export function submitReview(act: Act, issue: PullRequest, review: Review, verdict: Verdict): void {
-  const { world, repo, actor } = act;
+  const { world, actor } = act;
   const { event, body = review.body } = verdict;
   if (review.state !== "PENDING") throw unprocessable("Can not submit a review that is not pending");
   if (event !== "COMMENT" && actor.account === issue.author) {
@@ -34,9 +35,8 @@ export function submitReview(act: Act, issue: PullRequest, review: Review, verdi
   }
   checkLength(body);
   Object.assign(review, { state: STATES[event], body, at: world.now() });
-  issue.updatedAt = world.now();
   issue.pull.requestedReviewers = issue.pull.requestedReviewers.filter((it) => it !== actor.account);
-  world.emit("event", { name: "pull_request_review", action: "submitted", repo, sender: actor.account, issue, review });
+  announceReview(act, issue, review, "submitted");
   for (const comment of review.comments) announceComment(act, "created", comment);
 }
 
@@ -53,14 +53,13 @@ export async function createReview(
   if (!sha || !(await isAncestor(repo.git, sha, pull.headSha))) {
     throw unprocessable("The commitOID is not part of the pull request");
   }
-  const files = comments.length > 0 ? (await diffSinceFork(repo, pull.baseSha, sha)).files : [];
+  const files = comments.some((it) => "path" in it) ? (await diffSinceFork(repo, pull.baseSha, sha)).files : [];
   if (pull.reviews.some((other) => other.state === "PENDING" && other.author === actor.account)) {
     throw unprocessable("User can only have one pending review per pull request");
   }
   checkLength(body);
   const review: Review = {
-    id: world.nextId(),
-    author: actor.account,
+    ...newPost(act),
     isBinding: canWrite(actor, repo, "contents"),
     body,
     state: "PENDING",
@@ -79,6 +78,23 @@ export async function createReview(
   pull.reviews.push(review);
   await followThreads(issue, [review]);
   return review;
+}
+
+export function editReview(act: Act, issue: PullRequest, review: Review, body: string): void {
+  checkLength(body);
+  const changes = { body: { from: review.body } };
+  Object.assign(review, { body, edit: { at: act.world.now(), by: act.actor.account } });
+  if (review.state !== "PENDING") announceReview(act, issue, review, "edited", { changes });
+}
+
+/** A reply joins its author's pending review, unseen until that is submitted. With none it is posted at once. */
+export async function replyInThread(act: Act, replyTo: ReviewComment, body: string): Promise<ReviewComment> {
+  const { issue, thread } = replyTo;
+  requireText("PullRequestReviewComment", "body", body, MAX_BODY);
+  const pending = issue.pull.reviews.find((it) => it.state === "PENDING" && it.author === act.actor.account);
+  pending?.comments.push({ ...newPost(act), body, issue, review: pending, thread, replyTo });
+  const review = pending ?? (await createReview(act, issue, { event: "COMMENT", comments: [{ body, replyTo }] }));
+  return found(review.comments.at(-1));
 }
 
 export function requestReviewers(act: Act, issue: PullRequest, logins: string[], isWanted: boolean): void {

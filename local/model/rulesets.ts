@@ -1,8 +1,9 @@
 import { isAncestor } from "../git/history.ts";
 import { isAtLeast, roleIn } from "./access.ts";
 import { requiredCheckState } from "./checks.ts";
-import type { Actor, Pull, Repository, Role, Rule, Ruleset } from "./records.ts";
+import type { Actor, Pull, PullRequest, Repository, Role, Rule, Ruleset } from "./records.ts";
 import { invalid, Refusal } from "./refusal.ts";
+import { standingVerdicts } from "./verdicts.ts";
 import { type Act, ACTIONS_APP_ID } from "./world.ts";
 
 const ROLE_IDS: Record<number, Role> = { 2: "maintain", 4: "write", 5: "admin" };
@@ -62,6 +63,16 @@ function bindingRules(repo: Repository, ref: string, actor: Actor | undefined, i
   );
 }
 
+/** The active rules of one type on a branch, whoever may bypass them. */
+export function rulesOn<Type extends Rule["type"]>(
+  repo: Repository,
+  branch: string,
+  type: Type,
+): Extract<Rule, { type: Type }>[] {
+  const rules = bindingRules(repo, `refs/heads/${branch}`, undefined, true);
+  return rules.filter((rule): rule is Extract<Rule, { type: Type }> => rule.type === type);
+}
+
 function unmetChecks(repo: Repository, rule: Extract<Rule, { type: "required_status_checks" }>, sha: string): string[] {
   return rule.parameters.required_status_checks.flatMap(({ context, integration_id: appId }) => {
     const state = requiredCheckState(repo, sha, context, appId);
@@ -89,8 +100,7 @@ export async function checkPush({ repo, actor }: Act, ref: string, before?: stri
 }
 
 function unmetReviews(pull: Pull, { parameters }: Extract<Rule, { type: "pull_request" }>): string[] {
-  const verdicts = pull.reviews.filter((it) => it.isBinding && ["APPROVED", "CHANGES_REQUESTED"].includes(it.state));
-  const latest = [...new Map(verdicts.map((review) => [review.author, review])).values()];
+  const latest = standingVerdicts(pull);
   if (latest.some((review) => review.state === "CHANGES_REQUESTED")) {
     return ["Changes were requested by a reviewer with write access."];
   }
@@ -100,6 +110,20 @@ function unmetReviews(pull: Pull, { parameters }: Extract<Rule, { type: "pull_re
     return [`At least ${needed} approving review is required by reviewers with write access.`];
   }
   return parameters.require_last_push_approval && current.length === 0 ? ["New changes require approval."] : [];
+}
+
+/** Null where no rule asks for an approval and nobody has asked for changes. */
+export function reviewDecision({ repo, pull }: PullRequest): string | null {
+  if (standingVerdicts(pull).some((review) => review.state === "CHANGES_REQUESTED")) return "CHANGES_REQUESTED";
+  const rules = rulesOn(repo, pull.base, "pull_request");
+  if (rules.some((rule) => unmetReviews(pull, rule).length > 0)) return "REVIEW_REQUIRED";
+  return rules.some((rule) => rule.parameters.required_approving_review_count > 0) ? "APPROVED" : null;
+}
+
+function hasOpenThread(pull: Pull): boolean {
+  return pull.reviews.some(
+    (review) => review.state !== "PENDING" && review.comments.some((it) => !it.thread.resolvedBy),
+  );
 }
 
 export const BEHIND = "The head branch is not up to date with the base branch.";
@@ -116,6 +140,9 @@ export async function mergeBlockers(
     if (rule.type === "update") reasons.push("Cannot update this protected ref.");
     if (rule.type === "pull_request") {
       reasons.push(...unmetReviews(pull, rule));
+      if (rule.parameters.required_review_thread_resolution && hasOpenThread(pull)) {
+        reasons.push("A conversation must be resolved before this pull request can be merged.");
+      }
       if (attempt && rule.parameters.allowed_merge_methods?.includes(attempt.method) === false) {
         reasons.push(`The merge method ${attempt.method} is not allowed.`);
       }

@@ -91,10 +91,19 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   }
 
   setRole(fullName: string, login: string, role: Role): void {
-    const [repo, account] = [this.repositories.get(fullName.toLowerCase()), this.accounts.get(login.toLowerCase())];
+    this.knownRepository(fullName).roles.set(this.knownAccount(login), role);
+  }
+
+  knownRepository(fullName: string): Repository {
+    const repo = this.repositories.get(fullName.toLowerCase());
     if (!repo) throw new Error(`There is no repository ${fullName}. Create it first.`);
+    return repo;
+  }
+
+  knownAccount(login: string): Account {
+    const account = this.accounts.get(login.toLowerCase());
     if (!account) throw new Error(`There is no user ${login}. Add them first.`);
-    repo.roles.set(account, role);
+    return account;
   }
 
   issueToken(actor: Actor): string {

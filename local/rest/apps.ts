@@ -5,7 +5,7 @@ import { appJson, installationJson, profileJson, timestamp, userJson } from "../
 import { repositoryJson } from "../json/repositories.ts";
 import { allows, canWrite, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
 import type { Grant, Permissions, Role } from "../model/records.ts";
-import { found, Refusal } from "../model/refusal.ts";
+import { found, invalid, Refusal } from "../model/refusal.ts";
 import type { World } from "../model/world.ts";
 
 const TOKEN_LIFE_MS = 3_600_000;
@@ -16,7 +16,16 @@ const TokenRequest = z.object({
   permissions: z.record(z.string(), z.enum(["read", "write"])).optional(),
 });
 
-const Settings = z.strictObject({ delete_branch_on_merge: z.boolean().optional() });
+const METHOD_SETTINGS = [
+  ["merge", "allow_merge_commit"],
+  ["squash", "allow_squash_merge"],
+  ["rebase", "allow_rebase_merge"],
+] as const;
+
+const Settings = z.partialRecord(
+  z.enum(["delete_branch_on_merge", ...METHOD_SETTINGS.map(([, key]) => key)]),
+  z.boolean(),
+);
 
 function asApp({ caller, world }: Call): World {
   if (caller.kind !== "app") throw new Refusal(401, "A JSON web token could not be decoded");
@@ -87,7 +96,11 @@ function getRepository(call: Call): object {
     ...repositoryJson(call),
     permissions: caller.kind === "user" ? roleFlags(roleIn(repo, caller.account)) : undefined,
     // Merge settings are shown only to those who can push.
-    delete_branch_on_merge: canWrite(caller, repo, "contents") ? repo.deletesBranchOnMerge : undefined,
+    ...(canWrite(caller, repo, "contents") && {
+      ...Object.fromEntries(METHOD_SETTINGS.map(([method, key]) => [key, repo.mergeMethods.includes(method)])),
+      allow_auto_merge: false,
+      delete_branch_on_merge: repo.deletesBranchOnMerge,
+    }),
     network_count: 0,
     subscribers_count: 0,
   };
@@ -123,7 +136,11 @@ export const appRoutes: Routes = {
   "GET REPO": getRepository,
   "PATCH REPO": (call) => {
     const { repo } = call.write("administration", "admin");
-    repo.deletesBranchOnMerge = call.body(Settings).delete_branch_on_merge ?? repo.deletesBranchOnMerge;
+    const settings = call.body(Settings);
+    const allowed = METHOD_SETTINGS.filter(([method, key]) => settings[key] ?? repo.mergeMethods.includes(method));
+    if (allowed.length === 0) throw invalid("Repository", "Sorry, you need to allow at least one merge strategy.");
+    repo.mergeMethods = allowed.map(([method]) => method);
+    repo.deletesBranchOnMerge = settings.delete_branch_on_merge ?? repo.deletesBranchOnMerge;
     return getRepository(call);
   },
   "GET REPO/collaborators/:login/permission": permissionOf,

@@ -33,8 +33,11 @@ export function addReaction(call: Call, issue: Issue, post: Post): Reply {
 }
 
 export const commentRoutes: Routes = {
-  "GET REPO/issues/comments": (call) =>
-    listComments(call, inWantedOrder(call, [...call.read("issues").repo.comments.values()], "asc")),
+  "GET REPO/issues/comments": (call) => {
+    const comments = [...call.read("issues").repo.comments.values()];
+    // Without `sort`, GitHub ignores `direction`.
+    return listComments(call, call.query("sort") ? inWantedOrder(call, comments, "asc") : comments);
+  },
   "GET REPO/issues/comments/:id": (call) => commentJson(call, commentOf(call)),
   "PATCH REPO/issues/comments/:id": (call) => {
     const comment = commentOf(call);

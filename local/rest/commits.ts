@@ -10,6 +10,7 @@ import { shortName } from "../model/refs.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import { rulesetsFor } from "../model/rulesets.ts";
 
+export const MAX_LISTED_FILES = 3000;
 const MAX_FILES = 300;
 const MAX_DIFF_LINES = 20_000;
 const MAX_UNPAGED_COMMITS = 250;
@@ -83,7 +84,12 @@ async function getCommit(call: Call): Promise<Reply> {
     total: sum("additions") + sum("deletions"),
   };
   const wrap = (files: unknown[]): Json => ({ ...commitJson(place, commit), stats, files });
-  return call.page(changes.files, (file) => fileDiffJson(place, file, commit.sha), wrap, MAX_FILES);
+  return call.page(
+    changes.files.slice(0, MAX_LISTED_FILES),
+    (file) => fileDiffJson(place, file, commit.sha),
+    wrap,
+    MAX_FILES,
+  );
 }
 
 function branchJson({ repo }: Place, name: string, commit: Json): Json {

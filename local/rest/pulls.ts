@@ -10,10 +10,9 @@ import { mergeability, mergePull, NOT_COMPUTED } from "../model/merges.ts";
 import { createPull, diffSinceFork, updatePull } from "../model/pulls.ts";
 import type { PullRequest } from "../model/records.ts";
 import { found } from "../model/refusal.ts";
-import { commitBySha, diffReply } from "./commits.ts";
+import { commitBySha, diffReply, MAX_LISTED_FILES } from "./commits.ts";
 import { hasWantedState, inWantedOrder, issueOf, writeTo } from "./issues.ts";
 
-const MAX_FILES = 3000;
 const MAX_COMMITS = 250;
 
 const NewPull = z.object({
@@ -75,7 +74,9 @@ export const pullRoutes: Routes = {
   },
   "GET REPO/pulls/:number/files": async (call) => {
     const { headSha } = pullOf(call).pull;
-    return call.page((await changesOf(call)).files.slice(0, MAX_FILES), (file) => fileDiffJson(call, file, headSha));
+    return call.page((await changesOf(call)).files.slice(0, MAX_LISTED_FILES), (file) =>
+      fileDiffJson(call, file, headSha),
+    );
   },
   "GET REPO/pulls/:number/commits": async (call) => {
     const { baseSha, headSha } = pullOf(call).pull;

@@ -8,7 +8,8 @@ import { isPullRequest } from "../model/issues.ts";
 import type { Review, ReviewComment } from "../model/records.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import { deleteReviewComment, reviewCommentsOf, reviewsSeenBy } from "../model/review-threads.ts";
-import { type CommentInput, createReview, requestReviewers, submitReview } from "../model/reviews.ts";
+import { type CommentInput, createReview, editReview, requestReviewers, submitReview } from "../model/reviews.ts";
+import { dismissReview } from "../model/verdicts.ts";
 import { addReaction, CommentBody, listReactions } from "./comments.ts";
 import { inWantedOrder, writeTo } from "./issues.ts";
 import { pullOf } from "./pulls.ts";
@@ -101,6 +102,17 @@ export const reviewRoutes: Routes = {
     return reviewJson(call, pullOf(call), review);
   },
   "GET REPO/pulls/:number/reviews/:id": (call) => reviewJson(call, pullOf(call), reviewOf(call)),
+  "PUT REPO/pulls/:number/reviews/:id": (call) => {
+    const [issue, review] = [pullOf(call), reviewOf(call)];
+    editReview(writeTo(call, issue, review, "write"), issue, review, call.body(CommentBody).body);
+    return reviewJson(call, issue, review);
+  },
+  "PUT REPO/pulls/:number/reviews/:id/dismissals": (call) => {
+    const act = call.write("pull_requests");
+    call.body(z.object({ message: z.string().min(1) }));
+    dismissReview(act, pullOf(call), reviewOf(call));
+    return reviewJson(call, pullOf(call), reviewOf(call));
+  },
   "POST REPO/pulls/:number/reviews/:id/events": (call) => {
     submitReview(call.write("pull_requests", "read"), pullOf(call), reviewOf(call), call.body(Verdict));
     return reviewJson(call, pullOf(call), reviewOf(call));

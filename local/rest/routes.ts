@@ -6,6 +6,7 @@ import { checkRoutes } from "./checks.ts";
 import { commentRoutes } from "./comments.ts";
 import { commitRoutes } from "./commits.ts";
 import { contentRoutes } from "./contents.ts";
+import { dependencyRoutes } from "./dependencies.ts";
 import { gitDataRoutes } from "./git-data.ts";
 import { issueRoutes } from "./issues.ts";
 import { linkRoutes } from "./links.ts";
@@ -26,6 +27,7 @@ export function restRoutes(runner: Runner): Routes {
     ...reviewRoutes,
     // After checks and pulls, because a ref may hold slashes and commits/REF would match their paths too.
     ...commitRoutes,
+    ...dependencyRoutes,
     ...rulesetRoutes,
     ...actionRoutes(runner),
   };
