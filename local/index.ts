@@ -6,13 +6,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { PatternRouter } from "hono/router/pattern-router";
+import { type CheckControls, checkControls, type CiResult } from "./check-controls.ts";
 import { createFaults, type Faults } from "./faults.ts";
 import { graphqlRoutes } from "./graphql/routes.ts";
 import { Api } from "./http/api.ts";
 import { keyFor } from "./http/authenticate.ts";
 import type { Delivery, Exchange } from "./http/exchange.ts";
 import { mountGitTransport } from "./http/git-transport.ts";
+import { LogLinks } from "./http/log-links.ts";
 import { type Send, Webhooks } from "./http/webhooks.ts";
+import { watchQueues } from "./model/merge-queue.ts";
 import type { DependencyChange, Job, Repository, Role } from "./model/records.ts";
 import { createRepository, type RepositoryOptions } from "./model/repositories.ts";
 import { type AppSettings, World } from "./model/world.ts";
@@ -20,9 +23,10 @@ import { restRoutes } from "./rest/routes.ts";
 import { jobView, type JobView } from "./runner/job-view.ts";
 import { Oidc } from "./runner/oidc.ts";
 import { Runner } from "./runner/runner.ts";
+import { watchTriggers } from "./runner/triggers.ts";
 
 export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
-export type { AppSettings, Delivery, Exchange, Faults, JobView, RepositoryOptions, Role };
+export type { AppSettings, CiResult, Delivery, DependencyChange, Exchange, Faults, JobView, RepositoryOptions, Role };
 
 const IDLE_POLL_MS = 5;
 const FREE_PLAN_JOBS = 20;
@@ -39,6 +43,8 @@ export interface GitHubOptions {
   runnerEnv?: Record<string, string>;
   /** How many jobs run at once. 20 unless given, as on GitHub's free plan. */
   maxJobs?: number;
+  /** Whether pushes, pull requests and merge groups start repositories' own workflows. True unless given. */
+  runCi?: boolean;
   /** The clock behind every timestamp and expiry, in milliseconds since the epoch. */
   now?: () => number;
 }
@@ -60,7 +66,7 @@ export interface Stats {
   writes: number;
 }
 
-export interface GitHub {
+export interface GitHub extends CheckControls {
   apiUrl: string;
   oidcIssuer: string;
   app: { id: number; slug: string; privateKey: string; webhookSecret: string; installationId: number };
@@ -104,14 +110,19 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
   const webhooks = new Webhooks(world, options.observe);
   const oidc = new Oidc(world);
   const runner = new Runner(world, oidc, options.runnerEnv ?? {}, options.maxJobs ?? FREE_PLAN_JOBS);
+  const logs = new LogLinks(world);
+  if (options.runCi ?? true) watchTriggers(world, runner);
+  watchQueues(world);
   const stats = (): Stats => ({ jobs: runner.jobs.filter((job) => job.startedAt !== undefined).length, ...api.counts });
 
   app.get("/_local/stats", (context) => context.json(stats()));
   oidc.mount(app);
+  logs.mount(app);
   mountGitTransport(app, world);
-  api.mount(app, { ...graphqlRoutes, ...restRoutes(runner) });
+  api.mount(app, { ...graphqlRoutes, ...restRoutes(runner, logs) });
 
   return {
+    ...checkControls(world),
     apiUrl: url,
     oidcIssuer: oidc.issuer,
     app: {
@@ -128,7 +139,12 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
       reader: world.addUser("reader", "read", "User"),
     },
     faults: createFaults({ world, api, webhooks, runner, oidc }),
-    fetch: async (input, init) => app.fetch(new Request(input, init)),
+    async fetch(input, init) {
+      const request = new Request(input, init);
+      const response = await app.fetch(request);
+      const location = request.redirect === "follow" && response.headers.get("location");
+      return location ? app.fetch(new Request(location)) : response;
+    },
     setWebhookUrl: (target, send = fetch) => void (webhooks.target = { url: target, send }),
     addUser: (login, role, type = "User") => world.addUser(login, role, type),
     setRole: (fullName, login, role) => world.setRole(fullName, login, role),
@@ -148,11 +164,14 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
       return () => void runner.off("log", forward);
     },
     async idle() {
-      while (runner.isBusy || webhooks.inFlight.pending > 0) await sleep(IDLE_POLL_MS);
+      const { chores } = world;
+      while (runner.isBusy || webhooks.inFlight.pending + chores.pending + chores.size > 0) await sleep(IDLE_POLL_MS);
     },
     async close() {
       webhooks.close();
       const closed = new Promise((resolve) => server.close(resolve));
+      world.chores.pause();
+      await world.chores.onPendingZero();
       await runner.close();
       server.closeAllConnections();
       await closed;

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
@@ -97,6 +97,17 @@ export class GitStore {
       for (const line of (await readFile(join(this.dir, "shallow"), "utf8")).split("\n")) this.shallow.add(line);
     }
     return sha;
+  }
+
+  /** A store with refs of its own. As in GitHub's fork networks, any object of one can be had from the other. */
+  async fork(dir: string, defaultBranch: string): Promise<GitStore> {
+    const fork = await GitStore.create(dir, defaultBranch);
+    await rm(join(dir, "objects"), { recursive: true });
+    for (const name of ["objects", ...(this.shallow.size > 0 ? ["shallow"] : [])]) {
+      await symlink(join(this.dir, name), join(dir, name));
+    }
+    for (const sha of this.shallow) fork.shallow.add(sha);
+    return fork;
   }
 
   close(): void {

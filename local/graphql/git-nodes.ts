@@ -4,6 +4,7 @@ import { type Json, timestamp } from "../json/accounts.ts";
 import { qualifyRef, resolveCommit, resolveTree } from "../model/commits.ts";
 import { shortName } from "../model/refs.ts";
 import type { Act } from "../model/world.ts";
+import { rollupNode } from "./check-nodes.ts";
 import { connection, type Paging, readable } from "./connection.ts";
 
 // GitHub does not document where it cuts a blob's text.
@@ -39,6 +40,7 @@ export async function objectNode(view: Act, oid: string | undefined): Promise<Js
     oid,
     message,
     committedDate: timestamp(committer.time),
+    statusCheckRollup: () => rollupNode(view, oid),
     tree: treeNode(view, tree),
     parents: (paging: Paging) => connection(parents, paging, (parent) => objectNode(view, parent)),
   };

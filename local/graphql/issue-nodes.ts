@@ -1,9 +1,10 @@
 import { commitsBetween } from "../git/history.ts";
 import { type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueNodeId, issueWebUrl } from "../json/issues.ts";
-import { readableIssues, scopeOf } from "../model/access.ts";
+import { readableIssues, scopeOf, visible } from "../model/access.ts";
 import { issuesClosedBy, pullsClosing } from "../model/closing.ts";
 import { isPullRequest } from "../model/issues.ts";
+import { hasQueue } from "../model/merge-queue.ts";
 import { mergeability } from "../model/merges.ts";
 import type { Issue, IssueEvent, Label, PullRequest, Relation } from "../model/records.ts";
 import type { Act } from "../model/world.ts";
@@ -78,11 +79,16 @@ function timeline(view: Act, issue: Issue, args: Paging & { itemTypes?: string[]
 
 function pullFields(view: Act, issue: PullRequest): Json {
   const { pull } = issue;
+  const headView = { ...view, repo: pull.headRepo };
+  const isHeadVisible = visible(view.actor, pull.headRepo) !== undefined;
   return {
     __typename: "PullRequest",
     ...reviewFields(view, issue),
     isDraft: pull.isDraft,
-    isCrossRepository: false,
+    isCrossRepository: pull.headRepo !== view.repo,
+    maintainerCanModify: false,
+    headRepository: (_args: unknown, { repositoryNode }: Context) => (isHeadVisible ? repositoryNode(headView) : null),
+    headRepositoryOwner: actorNode(pull.headRepo.owner),
     merged: pull.merged !== undefined,
     mergedAt: timestamp(pull.merged?.at),
     mergeCommit: () => objectNode(view, pull.merged?.sha),
@@ -92,6 +98,8 @@ function pullFields(view: Act, issue: PullRequest): Json {
       return mergeable ? "MERGEABLE" : "CONFLICTING";
     },
     mergeStateStatus: async () => (await mergeability(view.repo, issue)).mergeable_state.toUpperCase(),
+    isInMergeQueue: view.repo.mergeQueue.some((entry) => entry.issue === issue),
+    isMergeQueueEnabled: () => hasQueue(view.repo, pull.base),
     mergedBy: pull.merged && actorNode(pull.merged.by),
     additions: pull.size.additions,
     deletions: pull.size.deletions,
@@ -103,7 +111,7 @@ function pullFields(view: Act, issue: PullRequest): Json {
     closingIssuesReferences: (paging: Paging) => issuesField(view, issuesClosedBy(view.world, issue), paging),
     headRefName: pull.head,
     headRefOid: pull.headSha,
-    headRef: () => refNode(view, `refs/heads/${pull.head}`),
+    headRef: () => (isHeadVisible ? refNode(headView, `refs/heads/${pull.head}`) : null),
     baseRefName: pull.base,
     baseRefOid: pull.baseSha,
     baseRef: () => refNode(view, `refs/heads/${pull.base}`),

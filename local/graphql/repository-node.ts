@@ -5,6 +5,7 @@ import type { Act } from "../model/world.ts";
 import { connection, failure, type Paging, readable } from "./connection.ts";
 import { expressionNode, objectNode, refNode } from "./git-nodes.ts";
 import { issueNode, labelNode, stateOf } from "./issue-nodes.ts";
+import { queueNode } from "./queue-nodes.ts";
 
 interface Filter extends Paging {
   headRefName?: string | null;
@@ -48,6 +49,7 @@ export function repositoryNode(view: Act): Json {
     url: webUrl(view),
     isPrivate: repo.visibility !== "public",
     visibility: repo.visibility.toUpperCase(),
+    isFork: repo.parent !== undefined,
     isArchived: false,
     deleteBranchOnMerge: repo.deletesBranchOnMerge,
     mergeCommitAllowed: repo.mergeMethods.includes("merge"),
@@ -57,6 +59,7 @@ export function repositoryNode(view: Act): Json {
     ref: (args: { qualifiedName: string }) => refNode(view, args.qualifiedName),
     object: ({ oid, expression }: { oid?: string; expression?: string }) =>
       expression ? expressionNode(view, expression) : objectNode(view, oid),
+    mergeQueue: ({ branch }: { branch?: string | null }) => queueNode(view, branch ?? repo.defaultBranch),
     label: ({ name }: { name: string }) => {
       const label = readable(view, "issues").repo.labels.get(name.toLowerCase());
       return label && labelNode(label);

@@ -4,6 +4,7 @@ import { failure } from "./connection.ts";
 import { issueAt, repositoryAt, type Viewer } from "./ids.ts";
 import { issueNode } from "./issue-nodes.ts";
 import { mutations } from "./mutations.ts";
+import { queueMutations } from "./queue-nodes.ts";
 import { repositoryNode } from "./repository-node.ts";
 
 /** The root of queries and mutations. A field that is a function is resolved only when asked for. */
@@ -26,5 +27,6 @@ export function rootNode(viewer: Viewer): Json {
       return ids.map(node);
     },
     ...mutations(viewer),
+    ...queueMutations(viewer),
   };
 }

@@ -56,21 +56,26 @@ ${mutation("removeBlockedBy", "issueId: ID! blockingIssueId: ID!", "issue: Issue
 ${mutation("resolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
 ${mutation("unresolveReviewThread", "threadId: ID!", "thread: PullRequestReviewThread")}
 ${mutation("addPullRequestReviewThreadReply", "pullRequestReviewThreadId: ID! body: String!", "comment: PullRequestReviewComment")}
+${mutation("enqueuePullRequest", "pullRequestId: ID! expectedHeadOid: GitObjectID", "mergeQueueEntry: MergeQueueEntry")}
+${mutation("dequeuePullRequest", "id: ID!", "mergeQueueEntry: MergeQueueEntry")}
 ${mutation("addReaction", "subjectId: ID! content: ReactionContent!", "reaction: Reaction")}
 
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
 
 interface Actor { login: String! }
-type User implements Actor { login: String! databaseId: Int }
+interface RepositoryOwner { login: String! }
+type Organization implements RepositoryOwner { login: String! }
+type User implements Actor & RepositoryOwner { login: String! databaseId: Int }
 type Bot implements Actor { login: String! databaseId: Int }
 
 type Repository implements Node {
   id: ID! databaseId: Int name: String! nameWithOwner: String! url: URI! isPrivate: Boolean! isArchived: Boolean!
-  visibility: RepositoryVisibility! deleteBranchOnMerge: Boolean!
+  visibility: RepositoryVisibility! deleteBranchOnMerge: Boolean! isFork: Boolean!
   mergeCommitAllowed: Boolean! squashMergeAllowed: Boolean! rebaseMergeAllowed: Boolean!
   defaultBranchRef: Ref
   ref(qualifiedName: String!): Ref
   object(expression: String, oid: GitObjectID): GitObject
+  mergeQueue(branch: String): MergeQueue
   label(name: String!): Label
   issue(number: Int!): Issue
   pullRequest(number: Int!): PullRequest
@@ -89,13 +94,37 @@ enum OrderDirection { ASC DESC }
 type Ref { name: String! prefix: String! target: GitObject }
 interface GitObject { oid: GitObjectID! }
 type Commit implements GitObject {
-  oid: GitObjectID! message: String! committedDate: DateTime! tree: Tree!
+  oid: GitObjectID! message: String! committedDate: DateTime! tree: Tree! statusCheckRollup: StatusCheckRollup
   parents(${CONNECTION}): CommitConnection!
 }
 type Tree implements GitObject { oid: GitObjectID! entries: [TreeEntry!] }
 type TreeEntry { name: String! type: String! mode: Int! oid: GitObjectID! object: GitObject }
 type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean isTruncated: Boolean! text: String }
 type Tag implements GitObject { oid: GitObjectID! }
+
+type StatusCheckRollup { state: StatusState! contexts(${CONNECTION}): StatusCheckRollupContextConnection! }
+union StatusCheckRollupContext = CheckRun | StatusContext
+enum StatusState { ERROR FAILURE PENDING SUCCESS }
+enum CheckStatusState { QUEUED IN_PROGRESS COMPLETED }
+enum CheckConclusionState { ACTION_REQUIRED CANCELLED FAILURE NEUTRAL SKIPPED SUCCESS TIMED_OUT }
+type CheckRun {
+  id: ID! databaseId: Int name: String! status: CheckStatusState! conclusion: CheckConclusionState
+  externalId: String detailsUrl: URI title: String summary: String text: String
+  startedAt: DateTime completedAt: DateTime checkSuite: CheckSuite!
+}
+type CheckSuite { databaseId: Int app: App workflowRun: WorkflowRun }
+type App { databaseId: Int slug: String! name: String! }
+type WorkflowRun { databaseId: Int event: String! }
+type StatusContext {
+  id: ID! context: String! state: StatusState! description: String targetUrl: URI creator: Actor createdAt: DateTime!
+}
+
+type MergeQueue { entries(${CONNECTION}): MergeQueueEntryConnection }
+enum MergeQueueEntryState { QUEUED AWAITING_CHECKS MERGEABLE UNMERGEABLE }
+type MergeQueueEntry {
+  id: ID! position: Int! state: MergeQueueEntryState! enqueuedAt: DateTime! enqueuer: Actor!
+  headCommit: Commit baseCommit: Commit pullRequest: PullRequest
+}
 
 union IssueOrPullRequest = Issue | PullRequest
 enum IssueState { OPEN CLOSED }
@@ -121,9 +150,10 @@ type PullRequest implements Node {
   state: PullRequestState! isDraft: Boolean! isCrossRepository: Boolean!
   merged: Boolean! mergedAt: DateTime mergeCommit: Commit mergeable: MergeableState!
   mergedBy: Actor mergeStateStatus: MergeStateStatus! reviewDecision: PullRequestReviewDecision
-  additions: Int! deletions: Int! changedFiles: Int!
+  additions: Int! deletions: Int! changedFiles: Int! isInMergeQueue: Boolean! isMergeQueueEnabled: Boolean!
   commits(${CONNECTION}): PullRequestCommitConnection!
   headRefName: String! headRefOid: GitObjectID! headRef: Ref
+  headRepository: Repository headRepositoryOwner: RepositoryOwner maintainerCanModify: Boolean!
   baseRefName: String! baseRefOid: GitObjectID! baseRef: Ref
   reviews(states: [PullRequestReviewState!], ${CONNECTION}): PullRequestReviewConnection
   reviewThreads(${CONNECTION}): PullRequestReviewThreadConnection!
@@ -183,6 +213,8 @@ type BlockingRemovedEvent { ${EVENT} blockedIssue: Issue }
 
 ${connection("CommitConnection", "Commit")}
 ${connection("PullRequestCommitConnection", "PullRequestCommit")}
+${connection("StatusCheckRollupContextConnection", "StatusCheckRollupContext")}
+${connection("MergeQueueEntryConnection", "MergeQueueEntry")}
 ${connection("IssueConnection", "Issue")}
 ${connection("PullRequestConnection", "PullRequest")}
 ${connection("PullRequestReviewConnection", "PullRequestReview")}

@@ -2,7 +2,9 @@ import { createHmac, randomBytes, randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { payloadJson } from "../json/payloads.ts";
+import { allows } from "../model/access.ts";
 import type { GitHubEvent } from "../model/events.ts";
+import type { Integration } from "../model/records.ts";
 import type { World } from "../model/world.ts";
 import type { Delivery, Exchange } from "./exchange.ts";
 
@@ -13,6 +15,20 @@ export type Send = (request: Request) => Response | Promise<Response>;
 const TIMEOUT_MS = 10_000;
 const MAX_BYTES = 25 << 20;
 const KEPT = 1000;
+
+const PERMISSIONS: Record<string, string> = {
+  status: "statuses",
+  merge_group: "merge_queues",
+  check_run: "checks",
+  check_suite: "checks",
+};
+
+/** Buttons and re-runs reach only the check's own App, which needs no subscription for them. */
+function hears(app: Integration, event: GitHubEvent): boolean {
+  const owner = "checkRun" in event ? event.checkRun.integration : "suite" in event && event.suite.integration;
+  if (owner && "action" in event && event.action.includes("requested")) return owner.id === app.id;
+  return app.events.includes(event.name) && allows(app.permissions, PERMISSIONS[event.name] ?? "metadata", "read");
+}
 
 /** Signs and posts the App's webhooks: once each, in no promised order. */
 export class Webhooks {
@@ -55,7 +71,7 @@ export class Webhooks {
   }
 
   #announce(event: GitHubEvent): void {
-    if (!event.repo.isInstalled || !this.#world.app.events.includes(event.name)) return;
+    if (!event.repo.isInstalled || !hears(this.#world.app, event)) return;
     const delivery: Delivery = {
       kind: "webhook",
       id: randomUUID(),

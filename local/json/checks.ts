@@ -1,7 +1,39 @@
-import type { Annotation, CheckRun, CommitStatus } from "../model/records.ts";
+import { runsOf } from "../model/checks.ts";
+import type { Annotation, CheckRun, CheckSuite, CommitStatus } from "../model/records.ts";
+import { shortName } from "../model/refs.ts";
 import { apiUrl, appJson, type Json, nodeId, type Place, timestamp, userJson, webUrl } from "./accounts.ts";
-import { encodePath } from "./git.ts";
+import { encodePath, simpleCommitJson } from "./git.ts";
 import { pullsAtJson } from "./pulls.ts";
+
+// Worst first: a suite concludes as its worst run does.
+const CONCLUSIONS = ["action_required", "cancelled", "timed_out", "failure", "success", "neutral", "skipped"];
+
+/** Asking for a suite again queues it, and leaves its runs as they were. */
+export function checkSuiteJson(place: Place, suite: CheckSuite, isRerequested: boolean): Json {
+  const { id, commit } = suite;
+  const runs = runsOf(place.repo, suite);
+  const url = `${apiUrl(place)}/check-suites/${id}`;
+  const branch = [...place.repo.git.refs].find(([ref, sha]) => sha === commit.sha && ref.startsWith("refs/heads/"));
+  return {
+    id,
+    node_id: nodeId("CS", id),
+    url,
+    check_runs_url: `${url}/check-runs`,
+    status: isRerequested ? "queued" : "completed",
+    conclusion: isRerequested ? null : CONCLUSIONS.find((it) => runs.some((run) => run.conclusion === it)),
+    head_branch: branch ? shortName(branch[0]) : null,
+    head_sha: commit.sha,
+    head_commit: simpleCommitJson(commit),
+    before: commit.parents[0] ?? null,
+    after: commit.sha,
+    // The schemas of this webhook allow only some events in this list, and none is required.
+    app: { ...appJson(place.world, suite.integration), events: undefined },
+    latest_check_runs_count: runs.length,
+    pull_requests: pullsAtJson(place, commit.sha),
+    created_at: timestamp(suite.createdAt),
+    updated_at: timestamp(place.world.now()),
+  };
+}
 
 export function checkRunJson(place: Place, run: CheckRun): Json {
   const url = `${apiUrl(place)}/check-runs/${run.id}`;
@@ -20,7 +52,7 @@ export function checkRunJson(place: Place, run: CheckRun): Json {
     started_at: timestamp(run.startedAt),
     completed_at: timestamp(run.completedAt),
     output: { ...run.output, annotations_count: run.annotations.length, annotations_url: `${url}/annotations` },
-    check_suite: { id: run.suiteId },
+    check_suite: { id: run.suite.id },
     app,
     pull_requests: pullsAtJson(place, run.sha),
   };

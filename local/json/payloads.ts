@@ -6,8 +6,8 @@ import type { Account, Issue, Relation } from "../model/records.ts";
 import { threadsOf } from "../model/review-threads.ts";
 import type { World } from "../model/world.ts";
 import { type Json, nodeId, organizationJson, type Place, userJson, webUrl } from "./accounts.ts";
-import { checkRunJson } from "./checks.ts";
-import { simpleCommitJson } from "./git.ts";
+import { checkRunJson, checkSuiteJson, statusJson } from "./checks.ts";
+import { commitJson, simpleCommitJson } from "./git.ts";
 import { commentJson, issueJson, labelJson } from "./issues.ts";
 import { pullJson, pullSummaryJson, reviewCommentJson, reviewJson } from "./pulls.ts";
 import { repositoryJson } from "./repositories.ts";
@@ -90,6 +90,18 @@ function subjectJson(place: Place, event: GitHubEvent): Json {
     }
     case "check_run":
       return { check_run: checkRunJson(place, event.checkRun) };
+    case "check_suite":
+      return { check_suite: checkSuiteJson(place, event.suite, event.action === "rerequested") };
+    case "status": {
+      const { commit, status } = event;
+      const about = { sha: commit.sha, name: place.repo.fullName, commit: commitJson(place, commit), branches: [] };
+      return { ...statusJson(place, commit.sha, status), ...about };
+    }
+    case "merge_group": {
+      const { ref, base, baseSha, commit } = event.group;
+      const head = { head_ref: ref, head_sha: commit.sha, head_commit: simpleCommitJson(commit) };
+      return { merge_group: { ...head, base_ref: `refs/heads/${base}`, base_sha: baseSha } };
+    }
     case "workflow_run":
       return { workflow_run: runJson(place, event.run), workflow: workflowJson(place, event.run.workflow) };
     case "push":

@@ -1,6 +1,6 @@
 import type { Mergeability } from "../model/merges.ts";
 import { openPulls } from "../model/pulls.ts";
-import type { PullRequest, Review, ReviewComment } from "../model/records.ts";
+import type { PullRequest, Repository, Review, ReviewComment } from "../model/records.ts";
 import { atHead, reviewCommentsOf } from "../model/review-threads.ts";
 import { apiUrl, associationOf, type Json, nodeId, type Place, timestamp, userJson } from "./accounts.ts";
 import { issueWebUrl, postJson, threadJson } from "./issues.ts";
@@ -19,8 +19,13 @@ export function pullSummaryJson(place: Place, issue: PullRequest): Json {
   const { world, repo } = place;
   const { pull } = issue;
   const [url, html] = [pullUrl(place, issue), issueWebUrl(place, issue)];
-  const shared = { user: userJson(world, repo.owner), repo: repositoryJson(place) };
-  const end = (ref: string, sha: string): Json => ({ label: `${repo.owner.login}:${ref}`, ref, sha, ...shared });
+  const end = (home: Repository, ref: string, sha: string): Json => ({
+    label: `${home.owner.login}:${ref}`,
+    ref,
+    sha,
+    user: userJson(world, home.owner),
+    repo: repositoryJson({ world, repo: home }),
+  });
   const related = {
     issue: `${apiUrl(place)}/issues/${issue.number}`,
     comments: `${apiUrl(place)}/issues/${issue.number}/comments`,
@@ -40,8 +45,8 @@ export function pullSummaryJson(place: Place, issue: PullRequest): Json {
     merged_at: timestamp(pull.merged?.at),
     merge_commit_sha: pull.merged?.sha ?? null,
     draft: pull.isDraft,
-    head: end(pull.head, pull.headSha),
-    base: end(pull.base, pull.baseSha),
+    head: end(pull.headRepo, pull.head, pull.headSha),
+    base: end(repo, pull.base, pull.baseSha),
     auto_merge: null,
     requested_reviewers: pull.requestedReviewers.map((account) => userJson(world, account)),
     requested_teams: [],
@@ -69,11 +74,11 @@ export function pullJson(place: Place, issue: PullRequest, mergeability: Mergeab
   };
 }
 
-/** The open pull requests with this head, as check runs and workflow runs name them. */
+/** The open pull requests with this head, as check runs and workflow runs name them: never those from forks. */
 export function pullsAtJson(place: Place, sha: string): Json[] {
   const repo = { id: place.repo.id, name: place.repo.name, url: apiUrl(place) };
   return openPulls(place.repo)
-    .filter(({ pull }) => pull.headSha === sha)
+    .filter(({ pull }) => pull.headSha === sha && pull.headRepo === place.repo)
     .map((issue) => ({
       id: issue.pull.id,
       number: issue.number,

@@ -1,5 +1,4 @@
 import type { Job, Progress, Run, Workflow } from "../model/records.ts";
-import { shortName } from "../model/refs.ts";
 import { apiUrl, type Json, links, nodeId, type Place, timestamp, userJson, webUrl } from "./accounts.ts";
 import { simpleCommitJson } from "./git.ts";
 import { pullsAtJson } from "./pulls.ts";
@@ -28,22 +27,21 @@ export function workflowJson(place: Place, { id, name, path, createdAt }: Workfl
 export function runJson(place: Place, run: Run): Json {
   const urls = runUrls(place, run);
   const actor = userJson(place.world, run.actor.account);
-  const repository = repositoryJson(place);
   return {
     id: run.id,
     node_id: nodeId("WFR", run.id),
-    name: run.title,
+    name: run.event === "workflow_dispatch" ? run.title : run.workflow.name,
     display_title: run.title,
-    event: "workflow_dispatch",
+    event: run.event,
     status: run.status,
     conclusion: run.conclusion,
     run_number: run.number,
     run_attempt: run.attempt,
     workflow_id: run.workflow.id,
     path: run.workflow.path,
-    head_branch: shortName(run.ref),
-    head_sha: run.commit.sha,
-    head_commit: simpleCommitJson(run.commit),
+    head_branch: run.head.branch,
+    head_sha: run.head.commit.sha,
+    head_commit: simpleCommitJson(run.head.commit),
     actor,
     triggering_actor: actor,
     created_at: timestamp(run.createdAt),
@@ -56,9 +54,9 @@ export function runJson(place: Place, run: Run): Json {
     previous_attempt_url: run.attempt > 1 ? `${urls.url}/attempts/${run.attempt - 1}` : null,
     ...urls,
     ...links(urls.url, { jobs: "jobs", logs: "logs", cancel: "cancel", rerun: "rerun", artifacts: "artifacts" }),
-    pull_requests: pullsAtJson(place, run.commit.sha),
-    repository,
-    head_repository: repository,
+    pull_requests: pullsAtJson(place, run.head.commit.sha),
+    repository: repositoryJson(place),
+    head_repository: repositoryJson({ ...place, repo: run.head.repo }),
   };
 }
 
@@ -79,8 +77,8 @@ export function jobJson(place: Place, job: Job): Json {
     run_attempt: job.attempt,
     run_url: urls.url,
     workflow_name: run.title,
-    head_branch: shortName(run.ref),
-    head_sha: run.commit.sha,
+    head_branch: run.head.branch,
+    head_sha: run.head.commit.sha,
     url: `${apiUrl(place)}/actions/jobs/${job.id}`,
     html_url: `${urls.html_url}/job/${job.id}`,
     check_run_url: `${apiUrl(place)}/check-runs/${job.id}`,

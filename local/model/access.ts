@@ -8,7 +8,7 @@ export function isActor(caller: Caller): caller is Actor {
 }
 
 export function grantedRole(repo: Repository, account: Account): Role {
-  return repo.roles.get(account) ?? account.role;
+  return repo.roles.get(account) ?? (repo.parent ? "none" : account.role);
 }
 
 /** Anyone reads a public repository, and any member of the organisation an internal one. */

@@ -1,8 +1,18 @@
-import type { Annotation, CheckRun, CommitStatus, Integration, Repository } from "./records.ts";
+import type { Commit } from "../git/commits.ts";
+import type {
+  Annotation,
+  Button,
+  CheckRun,
+  CheckSuite,
+  CommitStatus,
+  Integration,
+  Job,
+  Repository,
+} from "./records.ts";
 import { invalid, limitLength, Refusal } from "./refusal.ts";
 import { type Act, ACTIONS_APP_ID } from "./world.ts";
 
-const PASSING = new Set(["success", "neutral", "skipped"]);
+export const PASSING = new Set(["success", "neutral", "skipped"]);
 const MAX_OUTPUT_BYTES = 65_535;
 const MAX_PER_NAME = 1000;
 
@@ -15,6 +25,7 @@ export interface CheckRunInput {
   started_at?: number;
   completed_at?: number;
   output?: { title?: string; summary: string; text?: string; annotations?: Annotation[] };
+  actions?: Button[];
 }
 
 function integrationOf({ actor }: Act): Integration {
@@ -35,6 +46,7 @@ function apply({ world }: Act, run: CheckRun, input: CheckRunInput): void {
   if (output?.annotations?.some((it) => it.start_line !== it.end_line && (it.start_column ?? it.end_column))) {
     throw invalid("CheckRun", "Annotations only support columns when they start and end on one line", "annotations");
   }
+  run.buttons = input.actions ?? run.buttons;
   run.name = input.name ?? run.name;
   run.externalId = input.external_id ?? run.externalId;
   run.startedAt = input.started_at ?? run.startedAt;
@@ -53,16 +65,31 @@ function apply({ world }: Act, run: CheckRun, input: CheckRunInput): void {
 }
 
 function announce({ world, repo, actor }: Act, action: "created" | "completed", checkRun: CheckRun): void {
-  world.emit("event", { name: "check_run", action, repo, sender: actor.account, checkRun });
+  const { suite } = checkRun;
+  const common = { repo, sender: actor.account };
+  world.emit("event", { name: "check_run", action, checkRun, ...common });
+  // A workflow's suite completes with its run.
+  if (action === "completed" && !suite.run && runsOf(repo, suite).every((run) => run.conclusion)) {
+    world.emit("event", { name: "check_suite", action, suite, ...common });
+  }
 }
 
-export function createCheckRun(act: Act, sha: string, input: CheckRunInput & { name: string }): CheckRun {
+function suiteFor({ world, repo }: Act, integration: Integration, commit: Commit, run?: Job["run"]): CheckSuite {
+  const suites = repo.checkRunsBySha.get(commit.sha)?.map((other) => other.suite);
+  const old = suites?.find((suite) => (run ? suite.run === run : suite.integration.id === integration.id));
+  return old ?? { id: run?.id ?? world.nextId(), integration, commit, createdAt: world.now(), run };
+}
+
+export function createCheckRun(act: Act, commit: Commit, input: CheckRunInput & { name: string }, job?: Job): CheckRun {
   const { world, repo } = act;
+  const { sha } = commit;
   const integration = integrationOf(act);
   const siblings = repo.checkRunsBySha.get(sha) ?? [];
   const run: CheckRun = {
-    id: world.nextId(),
-    suiteId: siblings.find((other) => other.integration.id === integration.id)?.suiteId ?? world.nextId(),
+    id: job?.id ?? world.nextId(),
+    suite: suiteFor(act, integration, commit, job?.run),
+    isJob: job !== undefined,
+    detailsUrl: job && `${world.url}/${repo.fullName}/actions/runs/${job.run.id}/job/${job.id}`,
     integration,
     sha,
     name: input.name,
@@ -72,9 +99,10 @@ export function createCheckRun(act: Act, sha: string, input: CheckRunInput & { n
     startedAt: world.now(),
     output: { title: null, summary: null, text: null },
     annotations: [],
+    buttons: [],
   };
   apply(act, run, input);
-  const namesakes = siblings.filter((other) => other.suiteId === run.suiteId && other.name === run.name);
+  const namesakes = siblings.filter((other) => other.suite === run.suite && other.name === run.name);
   const dropped = namesakes.length >= MAX_PER_NAME ? namesakes[0] : undefined;
   if (dropped) repo.checkRuns.delete(dropped.id);
   repo.checkRuns.set(run.id, run);
@@ -96,14 +124,19 @@ export function updateCheckRun(act: Act, run: CheckRun, input: CheckRunInput): v
 /** The newest run of each name from each App, oldest first. */
 export function latestCheckRuns(repo: Repository, sha: string): CheckRun[] {
   const runs = repo.checkRunsBySha.get(sha) ?? [];
-  return [...new Map(runs.map((run) => [`${run.suiteId} ${run.name}`, run])).values()].sort((a, b) => a.id - b.id);
+  return [...new Map(runs.map((run) => [`${run.suite.id} ${run.name}`, run])).values()].sort((a, b) => a.id - b.id);
+}
+
+export function runsOf(repo: Repository, suite: CheckSuite): CheckRun[] {
+  return latestCheckRuns(repo, suite.commit.sha).filter((run) => run.suite === suite);
 }
 
 export function createStatus(
   { world, repo, actor }: Act,
-  sha: string,
+  commit: Commit,
   input: Pick<CommitStatus, "context" | "state" | "description" | "targetUrl">,
 ): CommitStatus {
+  const { sha } = commit;
   limitLength("Status", "description", input.description, 140);
   const statuses = repo.statusesBySha.get(sha) ?? [];
   if (statuses.filter((other) => other.context === input.context).length >= MAX_PER_NAME) {
@@ -111,6 +144,7 @@ export function createStatus(
   }
   const status = { ...input, id: world.nextId(), creator: actor, createdAt: world.now() };
   repo.statusesBySha.set(sha, [...statuses, status]);
+  world.emit("event", { name: "status", repo, sender: actor.account, commit, status });
   return status;
 }
 
@@ -128,7 +162,7 @@ export function requiredCheckState(
 ): "passing" | "failing" | "in progress" | "expected" {
   const isFromSource = (integration?: Integration): boolean => appId === undefined || integration?.id === appId;
   const run = latestCheckRuns(repo, sha).findLast(
-    (it) => it.name === name && it.integration.id !== ACTIONS_APP_ID && isFromSource(it.integration),
+    (it) => it.name === name && (it.isJob || it.integration.id !== ACTIONS_APP_ID) && isFromSource(it.integration),
   );
   const statuses = repo.statusesBySha.get(sha) ?? [];
   const status = statuses.findLast((it) => it.context === name && isFromSource(it.creator.integration));

@@ -3,10 +3,13 @@ import type { PathChange } from "../git/trees.ts";
 import type {
   Account,
   CheckRun,
+  CheckSuite,
   Comment,
+  CommitStatus,
   Issue,
   Label,
   LinkChange,
+  MergeGroup,
   PullRequest,
   Relation,
   Repository,
@@ -51,7 +54,15 @@ export type GitHubEvent = { repo: Repository; sender: Account } & (
     }
   | { name: "pull_request_review_comment"; action: string; comment: ReviewComment; details?: object }
   | { name: "pull_request_review_thread"; action: "resolved" | "unresolved"; issue: PullRequest; thread: ReviewThread }
-  | { name: "check_run"; action: "created" | "completed"; checkRun: CheckRun }
+  | {
+      name: "check_run";
+      action: "created" | "completed" | "rerequested" | "requested_action";
+      checkRun: CheckRun;
+      details?: object;
+    }
+  | { name: "check_suite"; action: "completed" | "rerequested"; suite: CheckSuite }
+  | { name: "status"; commit: Commit; status: CommitStatus }
+  | { name: "merge_group"; action: "checks_requested" | "destroyed"; group: MergeGroup; details?: object }
   | { name: "workflow_run"; action: "requested" | "in_progress" | "completed"; run: Run }
   | { name: "push"; push: Push }
 );

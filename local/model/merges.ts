@@ -2,7 +2,7 @@ import { type Commit, readCommit, readCommits, writeCommit } from "../git/commit
 import { commitsBetween, mergeTree } from "../git/history.ts";
 import { isAllGreen } from "./checks.ts";
 import { branchTip, identityOf, signedCommit } from "./commits.ts";
-import { markMerged, openPulls, restack } from "./pulls.ts";
+import { comesFrom, markMerged, openPulls, restack } from "./pulls.ts";
 import type { MergeMethod, Pull, PullRequest, Repository } from "./records.ts";
 import { moveRef } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
@@ -53,14 +53,20 @@ async function rebase({ world, repo, actor }: Act, onto: string, head: string): 
   return tip;
 }
 
-async function combine(act: Act, issue: PullRequest, tip: string, tree: string, input: MergeInput): Promise<Commit> {
+export async function combine(
+  act: Act,
+  issue: PullRequest,
+  tip: string,
+  tree: string,
+  input: MergeInput,
+): Promise<Commit> {
   const { world, repo } = act;
   const { pull, number, title } = issue;
   const message = (subject: string, body: string): string =>
     `${input.commit_title ?? subject}\n\n${input.commit_message ?? body}`;
   if (input.merge_method === "rebase") return rebase(act, tip, pull.headSha);
   if (input.merge_method === "merge") {
-    const subject = `Merge pull request #${number} from ${repo.owner.login}/${pull.head}`;
+    const subject = `Merge pull request #${number} from ${pull.headRepo.owner.login}/${pull.head}`;
     return signedCommit(act, { tree, parents: [tip, pull.headSha], message: message(subject, title) });
   }
   const commits = await readCommits(repo.git, await commitsBetween(repo.git, tip, pull.headSha));
@@ -75,10 +81,18 @@ async function deleteHead(act: Act, pull: Pull, tip: string): Promise<void> {
     () => true,
     () => false,
   );
-  const isInUse = pull.head === act.repo.defaultBranch || openPulls(act.repo).some((it) => it.pull.head === pull.head);
+  const isInUse =
+    pull.head === act.repo.defaultBranch || openPulls(act.repo).some((it) => comesFrom(it.pull, act.repo, pull.head));
   if (!isAllowed || isInUse) return;
   await restack(act, pull, tip);
   await moveRef(act, ref, undefined);
+}
+
+/** Moves the base to the commit that merges a pull request. The caller holds the repository's lock. */
+export async function land(act: Act, issue: PullRequest, sha: string): Promise<void> {
+  const { repo, pull } = issue;
+  await moveRef(act, `refs/heads/${pull.base}`, sha, () => markMerged(act, issue, sha));
+  if (repo.deletesBranchOnMerge && pull.headRepo === repo) await deleteHead(act, pull, sha);
 }
 
 /** Merges a pull request and gives the base branch's new tip. */
@@ -101,8 +115,7 @@ export function mergePull(act: Act, issue: PullRequest, input: MergeInput): Prom
     if (blockers.length > 0) throw new RuleViolation(blockers, 405);
 
     const { sha } = await combine(act, issue, tip, tree, input);
-    await moveRef(act, `refs/heads/${pull.base}`, sha, () => markMerged(act, issue, sha));
-    if (repo.deletesBranchOnMerge) await deleteHead(act, pull, sha);
+    await land(act, issue, sha);
     return sha;
   });
 }

@@ -3,6 +3,7 @@ import { commitsBetween, isAncestor, mergeBase } from "../git/history.ts";
 import { EMPTY_TREE } from "../git/store.ts";
 import { closeByKeyword, issuesClosedBy } from "./closing.ts";
 import { branchTip } from "./commits.ts";
+import { headLabel, locate } from "./forks.ts";
 import {
   announce,
   checkIssueText,
@@ -25,6 +26,10 @@ export function openPulls(repo: Repository): PullRequest[] {
   return repo.issues.filter(isPullRequest).filter((issue) => !issue.closed);
 }
 
+export function comesFrom(pull: Pull, repo: Repository, branch: string): boolean {
+  return pull.headRepo === repo && pull.head === branch;
+}
+
 /** What `head` changes since it left `base`. */
 export async function diffSinceFork(repo: Repository, base: string, head: string): Promise<Diff> {
   return diff(repo.git, (await mergeBase(repo.git, base, head)) ?? EMPTY_TREE, head);
@@ -43,15 +48,22 @@ async function measure(repo: Repository, baseSha: string, headSha: string): Prom
   return { baseSha, headSha, size };
 }
 
+function noSuchBranch(field: "head" | "base"): Refusal {
+  return new Refusal(422, "Validation Failed", [{ resource: "PullRequest", field, code: "invalid" }]);
+}
+
 /** Refuses a pair of branches between which no pull request (other than `self`) can be open. */
-async function checkBranches(repo: Repository, base: string, head: string, self?: PullRequest): Promise<Range> {
-  const [baseSha, headSha] = [branchTip(repo, base), branchTip(repo, head)];
-  if (!baseSha || !headSha) {
-    const field = baseSha ? "head" : "base";
-    throw new Refusal(422, "Validation Failed", [{ resource: "PullRequest", field, code: "invalid" }]);
-  }
-  if (openPulls(repo).some((other) => other !== self && other.pull.head === head && other.pull.base === base)) {
-    throw invalid("PullRequest", `A pull request already exists for ${repo.owner.login}:${head}.`);
+async function checkBranches(
+  repo: Repository,
+  base: string,
+  source: Pick<Pull, "headRepo" | "head">,
+  self?: PullRequest,
+): Promise<Range> {
+  const { headRepo, head } = source;
+  const [baseSha, headSha] = [branchTip(repo, base), branchTip(headRepo, head)];
+  if (!baseSha || !headSha) throw noSuchBranch(baseSha ? "head" : "base");
+  if (openPulls(repo).some((it) => it !== self && comesFrom(it.pull, headRepo, head) && it.pull.base === base)) {
+    throw invalid("PullRequest", `A pull request already exists for ${headLabel(source)}.`);
   }
   const fork = await mergeBase(repo.git, baseSha, headSha);
   if (!fork) throw invalid("PullRequest", `The ${head} branch has no history in common with ${base}`);
@@ -70,12 +82,15 @@ export function createPull(
   input: IssueText & { title: string; head: string; base: string; draft?: boolean },
 ): Promise<PullRequest> {
   const { world, repo } = act;
-  const head = input.head.replace(`${repo.owner.login}:`, "").replace(/^refs\/heads\//, "");
+  const { home: headRepo, name } = locate(world, repo, input.head);
+  if (!headRepo) throw noSuchBranch("head");
+  const head = name.replace(/^refs\/heads\//, "");
   const base = input.base.replace(/^refs\/heads\//, "");
   return repo.lock.add(async () => {
-    const range = await checkBranches(repo, base, head);
+    const range = await checkBranches(repo, base, { headRepo, head });
     const pull = {
       id: world.nextId(),
+      headRepo,
       head,
       base,
       isDraft: input.draft ?? false,
@@ -110,7 +125,7 @@ export function updatePull(
       throw invalid("PullRequest", "Cannot change the base branch of a closed pull request.", "base");
     }
     const changes = isRetargeted ? baseChange(pull) : {};
-    if (isRetargeted || isReopened) await setRange(repo, issue, await checkBranches(repo, base, pull.head, issue));
+    if (isRetargeted || isReopened) await setRange(repo, issue, await checkBranches(repo, base, pull, issue));
     pull.base = base;
     editIssue(act, issue, input, changes);
     if (isReopened) reopenIssue(act, issue);
@@ -134,7 +149,7 @@ export function markMerged(act: Act, issue: PullRequest, sha: string): void {
 /** Moves the pull requests that were stacked on a merged one to its base. The caller holds the repository's lock. */
 export async function restack(act: Act, merged: Pull, tip: string): Promise<void> {
   for (const issue of openPulls(act.repo).filter(
-    ({ pull }) => pull.base === merged.head && pull.head !== merged.base,
+    ({ pull }) => pull.base === merged.head && !comesFrom(pull, act.repo, merged.base),
   )) {
     const changes = baseChange(issue.pull);
     await setRange(act.repo, issue, await measure(act.repo, tip, issue.pull.headSha));
@@ -150,13 +165,15 @@ function dismissStale(act: Act, issue: PullRequest): void {
 }
 
 /** Brings open pull requests in line with a branch that moved to `sha` or was deleted. */
-export async function followBranch(act: Act, branch: string, sha: string | undefined): Promise<void> {
-  const { repo } = act;
-  for (const issue of openPulls(repo)) {
-    const { pull } = issue;
-    if (pull.head !== branch && pull.base !== branch) continue;
+export async function followBranch(pusher: Act, branch: string, sha: string | undefined): Promise<void> {
+  const pushed = pusher.repo;
+  for (const issue of [...openPulls(pushed), ...(pushed.parent ? openPulls(pushed.parent) : [])]) {
+    const { repo, pull } = issue;
+    const act = { ...pusher, repo };
+    const isHead = comesFrom(pull, pushed, branch);
+    if (!isHead && (repo !== pushed || pull.base !== branch)) continue;
     if (!sha) closeIssue(act, issue);
-    else if (pull.head === branch) {
+    else if (isHead) {
       const details = { before: pull.headSha, after: sha };
       await setRange(repo, issue, await measure(repo, branchTip(repo, pull.base) ?? pull.baseSha, sha));
       announce(act, issue, "synchronize", { details });

@@ -107,6 +107,8 @@ export interface Issue extends Post {
 
 export interface Pull {
   id: number;
+  /** The pull request's own repository, or a fork of it. */
+  headRepo: Repository;
   head: string;
   headSha: string;
   base: string;
@@ -167,9 +169,26 @@ export interface Annotation {
   raw_details?: string;
 }
 
+/** One App's check runs on a commit. Actions has one for each workflow run, under that run's id. */
+export interface CheckSuite {
+  id: number;
+  integration: Integration;
+  commit: Commit;
+  createdAt: number;
+  run?: Run;
+}
+
+export interface Button {
+  label: string;
+  identifier: string;
+  description: string;
+}
+
 export interface CheckRun {
   id: number;
-  suiteId: number;
+  suite: CheckSuite;
+  /** A job's own check run, as opposed to one that a job made through the API. */
+  isJob: boolean;
   integration: Integration;
   sha: string;
   name: string;
@@ -181,6 +200,7 @@ export interface CheckRun {
   completedAt?: number;
   output: { title: string | null; summary: string | null; text: string | null };
   annotations: Annotation[];
+  buttons: Button[];
 }
 
 export interface CommitStatus {
@@ -212,7 +232,27 @@ export type Rule =
         required_review_thread_resolution: boolean;
         allowed_merge_methods?: string[];
       };
-    };
+    }
+  | { type: "merge_queue"; parameters: { merge_method: Uppercase<MergeMethod>; max_entries_to_build: number } };
+
+/** The commit that a queued pull request would become, on top of those ahead of it. */
+export interface MergeGroup {
+  ref: string;
+  base: string;
+  baseSha: string;
+  commit: Commit;
+}
+
+export interface QueueEntry {
+  id: number;
+  issue: PullRequest;
+  /** The pull request's base and head when it joined. */
+  base: string;
+  headSha: string;
+  enqueuer: Actor;
+  at: number;
+  group?: MergeGroup;
+}
 
 export interface Ruleset {
   id: number;
@@ -224,7 +264,7 @@ export interface Ruleset {
   rules: Rule[];
 }
 
-export type Conclusion = "success" | "failure" | "cancelled" | "skipped";
+export type Conclusion = "success" | "failure" | "cancelled" | "skipped" | "timed_out" | "neutral" | "action_required";
 
 /** What runs, jobs and steps have in common. */
 export interface Progress {
@@ -249,8 +289,14 @@ export interface Run extends Progress {
   repo: Repository;
   workflow: Workflow;
   title: string;
+  event: "workflow_dispatch" | "push" | "pull_request" | "merge_group";
+  /** The webhook behind any event but a dispatch. */
+  payload?: object;
+  /** What is checked out: for a pull request, its merge with the base. */
   ref: string;
   commit: Commit;
+  /** What the run reports on. `base` is a pull request's. */
+  head: { repo: Repository; branch: string; commit: Commit; base?: string };
   inputs: Record<string, string | number | boolean>;
   actor: Actor;
   createdAt: number;
@@ -280,6 +326,7 @@ export interface Job extends Progress {
   steps: Step[];
   log: { at: number; text: string }[];
   commands: LogCommand[];
+  annotations: Annotation[];
   outputs: Record<string, string>;
   summary: string;
 }
@@ -301,6 +348,8 @@ export interface Repository {
   name: string;
   fullName: string;
   owner: Account;
+  /** What this is a fork of. The two share their git objects and their lock. */
+  parent?: Repository;
   visibility: Visibility;
   /** Whether the App is installed here. */
   isInstalled: boolean;
@@ -329,6 +378,8 @@ export interface Repository {
   checkRunsBySha: Map<string, CheckRun[]>;
   statusesBySha: Map<string, CommitStatus[]>;
   rulesets: Map<number, Ruleset>;
+  /** Of every branch, first in first. */
+  mergeQueue: QueueEntry[];
   /** By path. */
   workflows: Map<string, Workflow>;
   runs: Map<number, Run>;

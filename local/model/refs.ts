@@ -12,6 +12,7 @@ import { Refusal } from "./refusal.ts";
 import { checkPush } from "./rulesets.ts";
 import type { Act } from "./world.ts";
 
+export const QUEUE_REFS = "refs/heads/gh-readonly-queue/";
 const MAX_PUSHED_COMMITS = 2048;
 
 /** The rules of `git check-ref-format`. */
@@ -67,6 +68,7 @@ export function changeRef(
   return repo.lock.add(async () => {
     const before = repo.git.refs.get(ref);
     if (ref.startsWith("refs/pull/")) throw new Refusal(422, "refs/pull/* is read-only.");
+    if (ref.startsWith(QUEUE_REFS)) throw new Refusal(422, `${QUEUE_REFS}* is read-only.`);
     const object = after === undefined ? undefined : await repo.git.read(after);
     if (after !== undefined && !object) throw new Refusal(422, "Object does not exist");
     if (object && object.type !== "commit" && ref.startsWith("refs/heads/")) {

@@ -5,9 +5,11 @@ import { readCommit, writeCommit } from "../git/commits.ts";
 import { EMPTY_TREE, GitStore } from "../git/store.ts";
 import { editTree, isValidPath, MODE } from "../git/trees.ts";
 import { identityOf } from "./commits.ts";
+import { forkOf } from "./forks.ts";
 import type { MergeMethod, Repository, Visibility } from "./records.ts";
-import { isValidRefName } from "./refs.ts";
-import type { World } from "./world.ts";
+import { isBranchOrTag, isValidRefName } from "./refs.ts";
+import { Refusal } from "./refusal.ts";
+import type { Act, World } from "./world.ts";
 
 export interface RepositoryOptions {
   fullName: string;
@@ -56,6 +58,32 @@ export async function createRepository(world: World, options: RepositoryOptions)
     git.close();
     throw error;
   }
+  return register(world, git, { ...options, defaultBranch });
+}
+
+/** Gives the actor's fork, which is made unless it exists. */
+export async function createFork(
+  { world, repo, actor }: Act,
+  name: string,
+  isDefaultBranchOnly: boolean,
+): Promise<Repository> {
+  const { login } = actor.account;
+  const old = forkOf(world, repo, login);
+  if (old) return old;
+  if (world.repository(login, name)) throw new Refusal(403, "Name already exists on this account");
+  const { defaultBranch, visibility } = repo;
+  const git = await repo.git.fork(await mkdtemp(join(world.dir, "repos", `${name}-`)), defaultBranch);
+  for (const [ref, sha] of repo.git.refs) {
+    if (isDefaultBranchOnly ? ref === `refs/heads/${defaultBranch}` : isBranchOrTag(ref)) await git.setRef(ref, sha);
+  }
+  const fork = register(world, git, { fullName: `${login}/${name}`, defaultBranch, visibility, installed: false });
+  fork.roles.set(actor.account, "admin");
+  return Object.assign(fork, { parent: repo, lock: repo.lock });
+}
+
+function register(world: World, git: GitStore, options: RepositoryOptions & { defaultBranch: string }): Repository {
+  const { fullName, defaultBranch } = options;
+  const [owner = "", name = ""] = fullName.split("/");
   const repo: Repository = {
     id: world.nextId(),
     name,
@@ -81,6 +109,7 @@ export async function createRepository(world: World, options: RepositoryOptions)
     checkRunsBySha: new Map(),
     statusesBySha: new Map(),
     rulesets: new Map(),
+    mergeQueue: [],
     workflows: new Map(),
     runs: new Map(),
   };

@@ -8,6 +8,8 @@ import { type Act, ACTIONS_APP_ID } from "./world.ts";
 
 const ROLE_IDS: Record<number, Role> = { 2: "maintain", 4: "write", 5: "admin" };
 
+const QUEUE_ONLY = "Changes must be made through the merge queue";
+
 export class RuleViolation extends Refusal {
   constructor(reasons: string[], status = 422) {
     super(status, `Repository rule violations found\n\n${reasons.join("\n\n")}\n\n`);
@@ -92,6 +94,7 @@ export async function checkPush({ repo, actor }: Act, ref: string, before?: stri
     if (!before || !after) continue;
     if (rule.type === "update") reasons.push("Cannot update this protected ref.");
     if (rule.type === "pull_request") reasons.push("Changes must be made through a pull request.");
+    if (rule.type === "merge_queue") reasons.push(QUEUE_ONLY);
     if (rule.type === "non_fast_forward" && !(await isAncestor(repo.git, before, after))) {
       reasons.push("Cannot force-push to this branch");
     }
@@ -138,6 +141,7 @@ export async function mergeBlockers(
   const reasons: string[] = [];
   for (const rule of bindingRules(repo, `refs/heads/${pull.base}`, attempt?.actor, true)) {
     if (rule.type === "update") reasons.push("Cannot update this protected ref.");
+    if (rule.type === "merge_queue" && attempt) reasons.push(QUEUE_ONLY);
     if (rule.type === "pull_request") {
       reasons.push(...unmetReviews(pull, rule));
       if (rule.parameters.required_review_thread_resolution && hasOpenThread(pull)) {

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
+import PQueue from "p-queue";
 import type { GitHubEvent } from "./events.ts";
 import type { Account, Actor, Integration, Issue, Permissions, Repository, Role } from "./records.ts";
 import { Refusal } from "./refusal.ts";
@@ -34,6 +35,8 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   readonly tokens = new Map<string, Actor>();
   /** What push protection refuses. */
   readonly blockedSecrets = new Set<string>();
+  /** What GitHub does some time after an event: starting workflows and moving merge queues. */
+  readonly chores = new PQueue({ concurrency: 1 });
   readonly app: Integration;
   readonly actions: Integration;
   readonly installationId: number;
@@ -47,13 +50,17 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
     this.dir = settings.dir;
     this.now = settings.now;
     this.createdAt = this.now();
-    this.app = { ...this.#integration(slug), permissions: { metadata: "read", ...permissions }, events };
-    this.actions = { ...this.#integration("github-actions"), id: ACTIONS_APP_ID };
+    this.app = { ...this.integration(slug), permissions: { metadata: "read", ...permissions }, events };
+    this.actions = { ...this.integration("github-actions"), id: ACTIONS_APP_ID };
     this.installationId = this.nextId();
   }
 
   nextId(): number {
     return ++this.#lastId;
+  }
+
+  later(chore: () => Promise<void>): void {
+    this.chores.add(chore).catch((error: Error) => process.emitWarning(error));
   }
 
   /** The account with this login, made on first use. */
@@ -84,7 +91,7 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
 
   /** Gives a token. For a known login this also changes the role. A bot stands for some other App. */
   addUser(login: string, role: Role, type: "User" | "Bot"): string {
-    const integration = type === "Bot" ? this.#integration(login.replace(/\[bot]$/, "")) : undefined;
+    const integration = type === "Bot" ? this.integration(login.replace(/\[bot]$/, "")) : undefined;
     const account = integration?.bot ?? this.account(login, type);
     account.role = role;
     return this.issueToken({ kind: "user", account, integration });
@@ -128,7 +135,8 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
     return actor;
   }
 
-  #integration(slug: string): Integration {
+  /** The App with this slug, made on first use. */
+  integration(slug: string): Integration {
     const bot = this.account(`${slug}[bot]`, "Bot");
     return { id: bot.id - 900_000, slug, bot, permissions: {}, events: [] };
   }

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { type Call, raw, Reply, type Routes } from "../http/call.ts";
+import { type Call, Reply, type Routes } from "../http/call.ts";
+import type { LogLinks } from "../http/log-links.ts";
 import { jobJson, runJson, runUrls, workflowJson } from "../json/runs.ts";
+import { forbidden, isActor } from "../model/access.ts";
 import { WORKFLOWS_FOLDER } from "../model/commits.ts";
 import type { Job, Run, Workflow } from "../model/records.ts";
-import { shortName } from "../model/refs.ts";
 import { found } from "../model/refusal.ts";
 import type { Runner } from "../runner/runner.ts";
 import { currentWorkflows } from "../runner/workflows.ts";
@@ -50,17 +51,17 @@ function listRuns(call: Call, workflow?: Workflow): Promise<Reply> {
   const runs = [...place.repo.runs.values()].filter(
     (run) =>
       (!workflow || run.workflow === workflow) &&
-      call.wants("event", "workflow_dispatch") &&
+      call.wants("event", run.event) &&
       call.wants("status", run.status, run.conclusion) &&
-      call.wants("branch", shortName(run.ref)) &&
-      call.wants("head_sha", run.commit.sha) &&
+      call.wants("branch", run.head.branch) &&
+      call.wants("head_sha", run.head.commit.sha) &&
       call.wants("actor", run.actor.account.login) &&
       isWithin(run.createdAt, call.query("created")),
   );
   return call.countedPage("workflow_runs", runs.reverse(), (run) => runJson(place, run));
 }
 
-export function actionRoutes(runner: Runner): Routes {
+export function actionRoutes(runner: Runner, logs: LogLinks): Routes {
   return {
     "GET REPO/actions/workflows": async (call) => {
       const workflows = await currentWorkflows(call.world, call.read("actions").repo);
@@ -93,12 +94,10 @@ export function actionRoutes(runner: Runner): Routes {
       return call.countedPage("jobs", jobs, (job) => jobJson(call, job));
     },
     "GET REPO/actions/jobs/:id": (call) => jobJson(call, jobOf(call)),
-    "GET REPO/actions/jobs/:id/logs": (call) =>
-      raw(
-        jobOf(call)
-          .log.map(({ at, text }) => `${new Date(at).toISOString().replace("Z", "0000Z")} ${text}\n`)
-          .join(""),
-        "text/plain; charset=utf-8",
-      ),
+    "GET REPO/actions/jobs/:id/logs": (call) => {
+      const job = jobOf(call);
+      if (!isActor(call.caller)) throw forbidden(call.caller);
+      return new Reply(302, undefined, { location: logs.linkTo(found(job.status === "completed" ? job : undefined)) });
+    },
   };
 }

@@ -6,6 +6,7 @@ import { repositoryJson } from "../json/repositories.ts";
 import { allows, canWrite, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
 import type { Grant, Permissions, Role } from "../model/records.ts";
 import { found, invalid, Refusal } from "../model/refusal.ts";
+import { createFork } from "../model/repositories.ts";
 import type { World } from "../model/world.ts";
 
 const TOKEN_LIFE_MS = 3_600_000;
@@ -26,6 +27,8 @@ const Settings = z.partialRecord(
   z.enum(["delete_branch_on_merge", ...METHOD_SETTINGS.map(([, key]) => key)]),
   z.boolean(),
 );
+
+const NewFork = z.strictObject({ name: z.string().regex(/^[\w.-]+$/), default_branch_only: z.boolean() }).partial();
 
 function asApp({ caller, world }: Call): World {
   if (caller.kind !== "app") throw new Refusal(401, "A JSON web token could not be decoded");
@@ -90,10 +93,13 @@ function permissionOf(call: Call): object {
   return { permission, role_name, user: { ...userJson(world, account), role_name, permissions: roleFlags(role) } };
 }
 
-function getRepository(call: Call): object {
-  const { caller, repo } = call;
+function getRepository(call: Call, repo = call.repo): object {
+  const { world, caller } = call;
+  const parent = repo.parent && repositoryJson({ world, repo: repo.parent });
   return {
-    ...repositoryJson(call),
+    ...repositoryJson({ world, repo }),
+    parent,
+    source: parent,
     permissions: caller.kind === "user" ? roleFlags(roleIn(repo, caller.account)) : undefined,
     // Merge settings are shown only to those who can push.
     ...(canWrite(caller, repo, "contents") && {
@@ -142,6 +148,16 @@ export const appRoutes: Routes = {
     repo.mergeMethods = allowed.map(([method]) => method);
     repo.deletesBranchOnMerge = settings.delete_branch_on_merge ?? repo.deletesBranchOnMerge;
     return getRepository(call);
+  },
+  "POST REPO/forks": async (call) => {
+    const { actor } = call;
+    // An App would have to be installed on the fork's owner too.
+    if (actor.grant) throw forbidden(actor);
+    const { name = call.repo.name, default_branch_only: isDefaultOnly = false } = call.body(NewFork);
+    return new Reply(
+      202,
+      getRepository(call, await createFork({ ...call.read("contents"), actor }, name, isDefaultOnly)),
+    );
   },
   "GET REPO/collaborators/:login/permission": permissionOf,
 };

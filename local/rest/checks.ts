@@ -6,7 +6,7 @@ import { repositoryJson } from "../json/repositories.ts";
 import { createCheckRun, createStatus, latestCheckRuns, latestStatuses, updateCheckRun } from "../model/checks.ts";
 import { requireCommit } from "../model/commits.ts";
 import type { CheckRun } from "../model/records.ts";
-import { found } from "../model/refusal.ts";
+import { found, Refusal } from "../model/refusal.ts";
 import { Sha, Time } from "./git-data.ts";
 
 const Annotation = z.object({
@@ -80,12 +80,16 @@ export const checkRoutes: Routes = {
   "POST REPO/check-runs": async (call) => {
     const act = call.write("checks");
     const input = call.body(NewCheckRun);
-    const { sha } = await requireCommit(act.repo, input.head_sha);
-    return new Reply(201, checkRunJson(act, createCheckRun(act, sha, input)));
+    const commit = await requireCommit(act.repo, input.head_sha);
+    return new Reply(201, checkRunJson(act, createCheckRun(act, commit, input)));
   },
   "GET REPO/check-runs/:id": (call) => checkRunJson(call, checkRunOf(call)),
   "PATCH REPO/check-runs/:id": (call) => {
-    updateCheckRun(call.write("checks"), checkRunOf(call), call.body(CheckRunChange));
+    const [act, run, change] = [call.write("checks"), checkRunOf(call), call.body(CheckRunChange)];
+    if (run.isJob && (change.status ?? change.conclusion)) {
+      throw new Refusal(403, "Check run status and conclusions can only be updated internally by GitHub Actions.");
+    }
+    updateCheckRun(act, run, change);
     return checkRunJson(call, checkRunOf(call));
   },
   "GET REPO/check-runs/:id/annotations": (call) => {
@@ -106,8 +110,8 @@ export const checkRoutes: Routes = {
   "POST REPO/statuses/:ref": async (call) => {
     const act = call.write("statuses");
     const { target_url: targetUrl, ...input } = call.body(NewStatus);
-    const { sha } = await requireCommit(act.repo, call.param("ref"));
-    return new Reply(201, statusJson(act, sha, createStatus(act, sha, { ...input, targetUrl })));
+    const commit = await requireCommit(act.repo, call.param("ref"));
+    return new Reply(201, statusJson(act, commit.sha, createStatus(act, commit, { ...input, targetUrl })));
   },
   "GET REPO/statuses/:ref{.+}": listStatuses,
   "GET REPO/commits/:ref{.+}/statuses": listStatuses,

@@ -1,4 +1,4 @@
-import { readCommit } from "../git/commits.ts";
+import { type Commit, readCommit } from "../git/commits.ts";
 import { type Diff, diff } from "../git/diff.ts";
 import { commitsBetween, history, mergeBase } from "../git/history.ts";
 import { EMPTY_TREE } from "../git/store.ts";
@@ -6,6 +6,7 @@ import { type Call, raw, type Reply, type Routes } from "../http/call.ts";
 import { apiUrl, type Json, type Place, webUrl } from "../json/accounts.ts";
 import { commitJson, encodePath, fileDiffJson } from "../json/git.ts";
 import { branchTip, requireCommit, resolveCommit } from "../model/commits.ts";
+import { locate } from "../model/forks.ts";
 import { shortName } from "../model/refs.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import { rulesetsFor } from "../model/rulesets.ts";
@@ -33,8 +34,12 @@ async function compare(call: Call): Promise<Reply> {
   const place = call.read("contents");
   const { repo } = place;
   const range = call.param("range");
-  const [baseName = "", headName = ""] = range.split("...").map((name) => name.replace(`${repo.owner.login}:`, ""));
-  const [base, head] = [found(await resolveCommit(repo, baseName)), found(await resolveCommit(repo, headName))];
+  const [baseName = "", headName = ""] = range.split("...");
+  const commitAt = async (label: string): Promise<Commit> => {
+    const { home, name } = locate(place.world, repo, label);
+    return found(await resolveCommit(found(home), name));
+  };
+  const [base, head] = [await commitAt(baseName), await commitAt(headName)];
   const fork = found(
     await mergeBase(repo.git, base.sha, head.sha),
     `No common ancestor between ${baseName} and ${headName}.`,

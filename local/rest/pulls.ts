@@ -5,6 +5,7 @@ import { type Call, Reply, type Routes } from "../http/call.ts";
 import { fileDiffJson } from "../json/git.ts";
 import { pullJson, pullSummaryJson } from "../json/pulls.ts";
 import { requireCommit } from "../model/commits.ts";
+import { headLabel } from "../model/forks.ts";
 import { isPullRequest } from "../model/issues.ts";
 import { mergeability, mergePull, NOT_COMPUTED } from "../model/merges.ts";
 import { createPull, diffSinceFork, updatePull } from "../model/pulls.ts";
@@ -49,7 +50,7 @@ function listPulls(call: Call): Promise<Reply> {
   const pulls = place.repo.issues
     .filter(isPullRequest)
     .filter((issue) => hasWantedState(call, issue) && call.wants("base", issue.pull.base))
-    .filter(({ pull }) => isAnyHead || call.wants("head", `${place.repo.owner.login}:${pull.head}`));
+    .filter(({ pull }) => isAnyHead || call.wants("head", headLabel(pull)));
   const sorted = inWantedOrder(call, pulls, call.wants("sort", "created") ? "desc" : "asc");
   return call.page(sorted, (issue) => pullSummaryJson(place, issue));
 }

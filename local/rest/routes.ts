@@ -1,4 +1,5 @@
 import type { Routes } from "../http/call.ts";
+import type { LogLinks } from "../http/log-links.ts";
 import type { Runner } from "../runner/runner.ts";
 import { actionRoutes } from "./actions.ts";
 import { appRoutes } from "./apps.ts";
@@ -14,7 +15,7 @@ import { pullRoutes } from "./pulls.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { rulesetRoutes } from "./rulesets.ts";
 
-export function restRoutes(runner: Runner): Routes {
+export function restRoutes(runner: Runner, logs: LogLinks): Routes {
   return {
     ...appRoutes,
     ...commentRoutes,
@@ -29,6 +30,6 @@ export function restRoutes(runner: Runner): Routes {
     ...commitRoutes,
     ...dependencyRoutes,
     ...rulesetRoutes,
-    ...actionRoutes(runner),
+    ...actionRoutes(runner, logs),
   };
 }

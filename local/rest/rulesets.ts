@@ -37,6 +37,28 @@ const Rule = z.discriminatedUnion(
           required_review_thread_resolution: false,
         }),
     }),
+    z.object({
+      type: z.literal("merge_queue"),
+      parameters: z
+        .object({
+          merge_method: z.enum(["MERGE", "SQUASH", "REBASE"]),
+          grouping_strategy: z.enum(["ALLGREEN", "HEADGREEN"]),
+          check_response_timeout_minutes: z.int().min(1).max(360),
+          max_entries_to_build: z.int().min(0).max(100),
+          max_entries_to_merge: z.int().min(0).max(100),
+          min_entries_to_merge: z.int().min(0).max(100),
+          min_entries_to_merge_wait_minutes: z.int().min(0).max(360),
+        })
+        .default({
+          merge_method: "MERGE",
+          grouping_strategy: "ALLGREEN",
+          check_response_timeout_minutes: 60,
+          max_entries_to_build: 5,
+          max_entries_to_merge: 5,
+          min_entries_to_merge: 1,
+          min_entries_to_merge_wait_minutes: 5,
+        }),
+    }),
   ],
   "this GitHub stand-in does not model that type of rule",
 );

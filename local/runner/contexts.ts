@@ -8,17 +8,22 @@ import { evaluate, type Scope, type Token } from "./expressions.ts";
 const JOB_SCOPES =
   "actions attestations checks contents deployments discussions id-token issues packages pages pull-requests security-events statuses";
 
+/** Such a run gets no secrets, and a token that only reads. */
+export function isFromFork(run: Run): boolean {
+  return run.head.repo !== run.repo;
+}
+
 /** The facts about a run that are both `github.NAME` and `GITHUB_NAME`. */
 export function runFacts(world: World, run: Run): Record<string, string> {
-  const { repo, actor, commit, ref, workflow } = run;
+  const { repo, actor, commit, ref, workflow, head } = run;
   return {
     actor: actor.account.login,
     actor_id: String(actor.account.id),
-    event_name: "workflow_dispatch",
-    base_ref: "",
-    head_ref: "",
+    event_name: run.event,
+    base_ref: head.base ?? "",
+    head_ref: head.base ? head.branch : "",
     ref,
-    ref_name: shortName(ref),
+    ref_name: shortName(ref).replace("refs/pull/", ""),
     ref_type: ref.startsWith("refs/tags/") ? "tag" : "branch",
     repository: repo.fullName,
     repository_id: String(repo.id),
@@ -39,6 +44,7 @@ export function runFacts(world: World, run: Run): Record<string, string> {
 }
 
 export function eventPayload(world: World, run: Run): object {
+  if (run.payload) return run.payload;
   return {
     inputs: Object.fromEntries(Object.entries(run.inputs).map(([name, value]) => [name, String(value)])),
     ref: run.ref,

@@ -1,7 +1,9 @@
 import type { Job } from "../model/records.ts";
 
 const MAX_LOG_CHARACTERS = 32 << 20;
-const SHOWN = new Set(["error", "warning", "notice", "group", "endgroup"]);
+const MAX_ANNOTATIONS = { job: 50, levelInStep: 10 };
+const LEVELS = ["error", "warning", "notice"];
+const SHOWN = new Set(["group", "endgroup"]);
 const DISABLED = new Set(["set-env", "add-path"]);
 const SILENT = [
   "add-mask",
@@ -13,7 +15,7 @@ const SILENT = [
   "add-matcher",
   "remove-matcher",
 ];
-const COMMANDS = new Set([...SHOWN, ...DISABLED, ...SILENT]);
+const COMMANDS = new Set([...LEVELS, ...SHOWN, ...DISABLED, ...SILENT]);
 
 /** What one step's commands can change. */
 export interface StepEffects {
@@ -30,6 +32,7 @@ export class JobLog {
   #masks: string[] = [];
   #resumeToken: string | undefined;
   #size = 0;
+  #stepStart = 0;
 
   constructor(job: Job, now: () => number, onLine: (line: string) => void) {
     this.#job = job;
@@ -68,19 +71,45 @@ export class JobLog {
     }
     const [name = "", properties = "", escaped = ""] = command;
     const data = escaped.replaceAll(/%(0D|0A|25)/g, decodeURIComponent);
-    this.#obey(name.toLowerCase(), /(?:^|[,;])name=([^,;]*)/.exec(properties)?.[1] ?? "", data, effects);
+    const pairs = [...properties.matchAll(/(?:^|[,;])\s*(\w+)=([^,;]*)/g)].map(([, key = "", value = ""]) => [
+      key.toLowerCase(),
+      value.replaceAll(/%(0D|0A|25|3A|2C)/g, decodeURIComponent),
+    ]);
+    this.#obey(name.toLowerCase(), Object.fromEntries(pairs), data, effects);
+  }
+
+  /** Logs an error, warning or notice, and puts it on the job's check run while there is room. */
+  annotate(kind: string, message: string, { file, line, endline, title }: Record<string, string> = {}): void {
+    const { annotations, log } = this.#job;
+    const level = kind === "error" ? "failure" : kind;
+    this.write(`##[${kind}]${message}`);
+    const alike = annotations.slice(this.#stepStart).filter((it) => it.annotation_level === level);
+    if (annotations.length >= MAX_ANNOTATIONS.job || alike.length >= MAX_ANNOTATIONS.levelInStep) return;
+    // With no file, GitHub points at a line of the log.
+    const start = Number.parseInt(line ?? "") || (file ? 1 : log.length);
+    annotations.push({
+      path: file || ".github",
+      start_line: start,
+      end_line: Number.parseInt(endline ?? "") || start,
+      annotation_level: level,
+      message: this.mask(message),
+      title: this.mask(title ?? ""),
+    });
   }
 
   endStep(): void {
+    this.#stepStart = this.#job.annotations.length;
     this.#resumeToken = undefined;
   }
 
-  #obey(name: string, key: string, data: string, effects: StepEffects): void {
+  #obey(name: string, properties: Record<string, string>, data: string, effects: StepEffects): void {
+    const { name: key = "" } = properties;
     if (name === "add-mask") this.addMask(data);
     if (this.#size <= MAX_LOG_CHARACTERS) this.#job.commands.push({ name, data: this.mask(data) });
     if (name === "stop-commands") this.#resumeToken = data;
     if (name === "set-output") effects.outputs[key] = data;
     if (name === "save-state") effects.state[key] = data;
+    if (LEVELS.includes(name)) this.annotate(name, data, properties);
     if (SHOWN.has(name)) this.write(`##[${name}]${data}`);
     if (DISABLED.has(name)) {
       effects.hasFailed = true;

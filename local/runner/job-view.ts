@@ -22,7 +22,7 @@ export interface JobView extends Progress {
 }
 
 export function jobView(job: Job): JobView {
-  const { run, log, key: _key, outputs: _outputs, ...facts } = job;
+  const { run, log, key: _key, outputs: _outputs, annotations: _annotations, ...facts } = job;
   return {
     ...facts,
     pid: job.pid,

@@ -2,11 +2,12 @@ import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { WorkflowJob } from "@actions/workflow-parser/model/workflow-template";
-import type { Conclusion, Job, Progress, Step } from "../model/records.ts";
+import type { Conclusion, Job, Step } from "../model/records.ts";
+import { complete } from "../model/runs.ts";
 import type { World } from "../model/world.ts";
 import { loadAction } from "./actions.ts";
 import { checkout } from "./checkout.ts";
-import { jobPermissions, runContexts } from "./contexts.ts";
+import { isFromFork, jobPermissions, runContexts } from "./contexts.ts";
 import { evaluate, field, holds, items, type Scope, text, textMap, type Token, written } from "./expressions.ts";
 import type { JobLog, StepEffects } from "./job-log.ts";
 import { Machine } from "./machine.ts";
@@ -42,8 +43,12 @@ interface StepPlan {
   perform: (interrupt: AbortSignal, effects: StepEffects) => Promise<void>;
 }
 
-export function complete(progress: Progress, conclusion: Conclusion, completedAt: number): void {
-  Object.assign(progress, { status: "completed", conclusion, completedAt });
+/** The first thing in a job that this runner lacks. */
+export function unmodelled(job: Token): string | undefined {
+  const actions = items(field(job, "steps")).map((step) => written(field(step, "uses")));
+  return (
+    NOT_MODELLED.find((key) => field(job, key)) ?? actions.find((uses) => !/^($|\.\/|actions\/checkout@)/.test(uses))
+  );
 }
 
 function timeLimit(token: Token, scope: Scope): AbortSignal {
@@ -74,6 +79,7 @@ export class JobRun {
     this.#definition = field(root, "jobs", job.key);
     this.#machine = new Machine(world, job, log, order.runnerEnv);
     const permissions = jobPermissions(field(this.#definition, "permissions") ?? field(root, "permissions"));
+    if (isFromFork(job.run)) for (const scope of Object.keys(permissions)) permissions[scope] = "read";
     const grant = { permissions, repositoryIds: [repo.id], expiresAt: Infinity };
     this.#token = world.issueToken({ kind: "job", account: world.actions.bot, integration: world.actions, grant });
     if (permissions.id_token === "write") {
@@ -114,7 +120,7 @@ export class JobRun {
     const status = this.#status;
     const contexts = {
       ...runContexts(world, job.run, { token: this.#token, job: job.key, workspace }),
-      secrets: { ...job.run.repo.secrets, GITHUB_TOKEN: this.#token },
+      secrets: { ...(isFromFork(job.run) ? {} : job.run.repo.secrets), GITHUB_TOKEN: this.#token },
       env: { ...this.#env, ...exported },
       job: { status, check_run_id: job.id },
       steps: this.#steps,
@@ -165,7 +171,7 @@ export class JobRun {
       log.write(`##[group]${name}\n##[endgroup]`);
       await perform(AbortSignal.any([...cancel, limit]), effects).catch((error: Error) => {
         effects.hasFailed = true;
-        log.write(`##[error]${error.message}`);
+        log.annotate("error", error.message);
       });
       if (limit.aborted) log.write("##[error]The step has timed out.");
       outcome = effects.hasFailed || limit.aborted ? "failure" : "success";

@@ -4,13 +4,14 @@ import PQueue from "p-queue";
 import { readCommit } from "../git/commits.ts";
 import { qualifyRef } from "../model/commits.ts";
 import type { Conclusion, Job, Run, Workflow } from "../model/records.ts";
-import { isBranchOrTag } from "../model/refs.ts";
+import { isBranchOrTag, shortName } from "../model/refs.ts";
 import { found, Refusal } from "../model/refusal.ts";
+import { announceRun, complete, newJob, newRun, nextAttempt, type RunFacts, showJob, startJob } from "../model/runs.ts";
 import type { Act, World } from "../model/world.ts";
 import { runContexts } from "./contexts.ts";
 import { evaluate, field, holds, type Scope, text } from "./expressions.ts";
 import { JobLog } from "./job-log.ts";
-import { complete, JobRun } from "./job.ts";
+import { JobRun, unmodelled } from "./job.ts";
 import type { Oidc } from "./oidc.ts";
 import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
 
@@ -30,11 +31,11 @@ interface Attempt {
   done: PromiseWithResolvers<void>;
 }
 
-function worstOf(jobs: Job[], order: Conclusion[]): Conclusion {
+function worstOf<Bad extends Conclusion>(jobs: Job[], order: Bad[]): Bad | "success" {
   return order.find((conclusion) => jobs.some((job) => job.conclusion === conclusion)) ?? "success";
 }
 
-/** GitHub Actions: turns dispatches into runs, and runs their jobs on this machine. */
+/** GitHub Actions: starts runs, and runs their jobs on this machine. */
 export class Runner extends EventEmitter<{ log: [Job, string] }> {
   readonly jobs: Job[] = [];
   readonly slots: PQueue;
@@ -56,22 +57,19 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     return this.slots.isPaused ? this.slots.pending > 0 : this.#attempts.size > 0;
   }
 
-  async dispatch({ world, repo, actor }: Act, workflow: Workflow, refName: string, given: Run["inputs"]): Promise<Run> {
+  async dispatch({ repo, actor }: Act, workflow: Workflow, refName: string, given: Run["inputs"]): Promise<Run> {
     const ref = qualifyRef(repo, refName);
     if (!ref || !isBranchOrTag(ref)) throw new Refusal(422, `No ref found for: ${refName}`);
     const commit = await readCommit(repo.git, found(repo.git.refs.get(ref)));
     const definition = await readDefinition(repo, commit, workflow.path);
     const inputs = dispatchInputs(definition, given);
-    const facts = { repo, workflow, ref, commit, inputs, actor, title: workflow.name, createdAt: world.now() };
-    const run: Run = {
-      ...facts,
-      id: world.nextId(),
-      number: ++workflow.runCount,
-      attempt: 1,
-      status: "queued",
-      conclusion: null,
-      jobs: [],
-    };
+    const head = { repo, branch: shortName(ref), commit };
+    return this.start({ repo, workflow, event: "workflow_dispatch", ref, commit, head, inputs, actor }, definition);
+  }
+
+  start(facts: RunFacts, definition: Definition): Run {
+    const world = this.#world;
+    const run = newRun(world, facts);
     run.title = text(field(definition.root, "run-name"), { contexts: runContexts(world, run) }).trim() || run.title;
     this.#begin(run, definition);
     return run;
@@ -81,13 +79,8 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const definition = await readDefinition(run.repo, run.commit, run.workflow.path);
     if (run.status !== "completed") throw new Refusal(403, "This workflow is already running");
     if (run.attempt >= MAX_ATTEMPTS) throw new Refusal(403, "This workflow run cannot be retried any more");
-    Object.assign(run, {
-      attempt: run.attempt + 1,
-      status: "queued",
-      conclusion: null,
-      startedAt: undefined,
-      completedAt: undefined,
-    });
+    if (!definition.template) throw new Refusal(403, "This workflow run cannot be retried");
+    nextAttempt(run);
     this.#begin(run, definition);
   }
 
@@ -109,10 +102,6 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     await Promise.all([...this.#attempts.keys()].map((runId) => this.kill(runId, "cancelled")));
   }
 
-  #announce(run: Run, action: "requested" | "in_progress" | "completed"): void {
-    this.#world.emit("event", { name: "workflow_run", action, repo: run.repo, sender: run.actor.account, run });
-  }
-
   #begin(run: Run, definition: Definition): void {
     const [cancel, kill] = [new AbortController(), new AbortController()];
     const stop = AbortSignal.any([cancel.signal, kill.signal]);
@@ -124,20 +113,21 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const specs = definition.template?.jobs ?? [];
     const results = new Map(specs.map((spec) => [spec.id.value, Promise.withResolvers<Job>()]));
     const jobs = specs.map(async (spec) => {
-      const job = this.#newJob(run, spec);
+      const job = newJob(this.#world, run, spec.id.value);
+      this.jobs.push(job);
       await turn;
       const needs = await Promise.all((spec.needs ?? []).flatMap((need) => results.get(need.value)?.promise ?? []));
       await this.#runJob(attempt, job, spec, needs);
       results.get(job.key)?.resolve(job);
       return job;
     });
-    if (run.attempt === 1) this.#announce(run, "requested");
+    if (run.attempt === 1) announceRun(this.#world, run, "requested");
     void Promise.all(jobs).then((ended) => {
       const isSkipped = ended.every((job) => job.conclusion === "skipped");
       complete(run, isSkipped ? "skipped" : worstOf(ended, ["cancelled", "failure"]), this.#world.now());
       this.#attempts.delete(run.id);
       attempt.done.resolve();
-      this.#announce(run, "completed");
+      announceRun(this.#world, run, "completed");
     });
   }
 
@@ -156,31 +146,6 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     return Promise.race([stopped, Promise.all(ahead.map((other) => other.done.promise))]);
   }
 
-  #newJob(run: Run, spec: WorkflowJob): Job {
-    const key = spec.id.value;
-    const identity = {
-      id: this.#world.nextId(),
-      key,
-      name: key,
-      run,
-      attempt: run.attempt,
-      queuedAt: this.#world.now(),
-    };
-    const job: Job = {
-      ...identity,
-      status: "queued",
-      conclusion: null,
-      steps: [],
-      log: [],
-      commands: [],
-      outputs: {},
-      summary: "",
-    };
-    run.jobs.push(job);
-    this.jobs.push(job);
-    return job;
-  }
-
   async #runJob(attempt: Attempt, job: Job, spec: WorkflowJob, before: Job[]): Promise<void> {
     const { run, definition, cancel, kill, stop } = attempt;
     const world = this.#world;
@@ -193,23 +158,26 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
       status: worstOf(before, ["cancelled", "failure", "skipped"]),
     };
     const order = { world, oidc: this.#oidc, job, log, root: definition.root, spec, needs, runnerEnv: this.#runnerEnv };
-    const end = (conclusion: Conclusion): void =>
+    const end = (conclusion: Conclusion): void => {
       complete(job, kill.signal.aborted ? (kill.signal.reason as Conclusion) : conclusion, world.now());
+      showJob(world, job);
+    };
     // Only a job that has not started may leave the queue; one that has must clean up first.
     const waiting = new AbortController();
     addAbortListener(stop, () => job.status === "queued" && waiting.abort());
     const start = async (): Promise<void> => {
       stop.throwIfAborted();
-      Object.assign(job, { status: "in_progress", startedAt: world.now() });
-      if (run.status === "queued") {
-        Object.assign(run, { status: "in_progress", startedAt: world.now() });
-        this.#announce(run, "in_progress");
-      }
+      startJob(world, job);
       end(await new JobRun({ ...order, cancel: cancel.signal, kill: kill.signal }).run());
     };
     try {
       job.name = text(spec.name, scope) || job.key;
-      if (holds(spec.if.expression, scope)) await this.slots.add(start, { signal: waiting.signal });
+      showJob(world, job);
+      // A repository's own CI must not fail for what only this runner lacks.
+      const lacking =
+        run.event === "workflow_dispatch" ? undefined : unmodelled(field(definition.root, "jobs", job.key));
+      if (lacking) log.write(`##[warning]Skipped, because this runner does not model ${lacking}.`);
+      if (!lacking && holds(spec.if.expression, scope)) await this.slots.add(start, { signal: waiting.signal });
       else end("skipped");
     } catch (error) {
       if (!stop.aborted) log.write(`##[error]${(error as Error).message}`);

@@ -10,6 +10,7 @@ import { findEntry, MODE, readFileAt, readTree } from "../git/trees.ts";
 import { defaultCommit, WORKFLOWS_FOLDER } from "../model/commits.ts";
 import type { Repository, Run, Workflow } from "../model/records.ts";
 import { Refusal } from "../model/refusal.ts";
+import { workflowAt } from "../model/runs.ts";
 import type { World } from "../model/world.ts";
 import { field, type Token, written } from "./expressions.ts";
 
@@ -35,26 +36,27 @@ export async function readDefinition(repo: Repository, commit: Commit, path: str
   return definitions.memo((await readFileAt(repo.git, commit.tree, path))?.toString() ?? "");
 }
 
-/** The workflows on the default branch, which are the only ones that can be dispatched. */
-export async function currentWorkflows(world: World, repo: Repository): Promise<Workflow[]> {
-  const commit = await defaultCommit(repo);
+export interface WorkflowFile extends Definition {
+  path: string;
+  name: string;
+}
+
+export async function workflowFiles(repo: Repository, commit: Commit): Promise<WorkflowFile[]> {
   const folder = await findEntry(repo.git, commit.tree, WORKFLOWS_FOLDER);
   const files = folder?.mode === MODE.tree ? await readTree(repo.git, folder.sha) : [];
   const paths = files.filter((file) => /\.ya?ml$/.test(file.path)).map((file) => `${WORKFLOWS_FOLDER}/${file.path}`);
   return Promise.all(
     paths.map(async (path) => {
-      const name = written(field((await readDefinition(repo, commit, path)).root, "name")) || path;
-      const workflow = repo.workflows.get(path) ?? {
-        id: world.nextId(),
-        path,
-        name,
-        createdAt: world.now(),
-        runCount: 0,
-      };
-      repo.workflows.set(path, Object.assign(workflow, { name }));
-      return workflow;
+      const definition = await readDefinition(repo, commit, path);
+      return { ...definition, path, name: written(field(definition.root, "name")) || path };
     }),
   );
+}
+
+/** The workflows on the default branch, which are the only ones that can be dispatched. */
+export async function currentWorkflows(world: World, repo: Repository): Promise<Workflow[]> {
+  const files = await workflowFiles(repo, await defaultCommit(repo));
+  return files.map(({ path, name }) => workflowAt(world, repo, path, name));
 }
 
 /** The inputs of a run, with defaults and types applied. Refuses what GitHub refuses at dispatch. */

@@ -97,3 +97,43 @@ test("a rename is listed under both names, and annotations add up 50 at a time",
   expect(await refusal(app.checks.update({ ...run, output: output(1, { start_column: 1 }) }))).toMatch(/^422/);
   expect(await app.paginate(app.checks.listAnnotations, run)).toHaveLength(55);
 });
+
+test("a pull request merges only by a method that the repository allows", async () => {
+  const { app, admin, openPull } = await standIn({ repository: { mergeMethods: ["squash"] } });
+  const { pull, sha } = await openPull(app, "topic", { a: "" });
+  expect((await app.repos.get(at)).data).toMatchObject({ allow_merge_commit: false, allow_squash_merge: true });
+  expect(await refusal(app.pulls.merge(pull))).toMatch(/^405 Merge commits are not allowed/);
+  expect(await refusal(admin.repos.update({ ...at, allow_squash_merge: false }))).toMatch(/^422/);
+  await admin.repos.update({ ...at, allow_rebase_merge: true });
+  expect((await app.pulls.merge({ ...pull, sha, merge_method: "rebase" })).data.merged).toBe(true);
+});
+
+test("dependency review is refused until a test gives it an answer", async () => {
+  const { github, app, openPull } = await standIn();
+  const { sha } = await openPull(app, "topic", { "package.json": "{}" });
+  const review = (head = sha) => app.dependencyGraph.diffRange({ ...at, basehead: `main...${head}` });
+  expect(await refusal(review())).toMatch(/^403/);
+  const vulnerabilities = [{ severity: "high", advisory_ghsa_id: "GHSA-made-up", advisory_summary: "Pads badly" }];
+  github.setDependencyChanges("acme/app", (_base, head) =>
+    head === sha ? [{ name: "pad", version: "1.0.0", vulnerabilities }] : [],
+  );
+  expect((await review()).data).toMatchObject([{ change_type: "added", name: "pad", vulnerabilities }]);
+  expect((await review("main")).data).toEqual([]);
+  expect(await refusal(review("gone"))).toMatch(/^404/);
+});
+
+test("polling a repository's comments answers 304 until one is edited", async () => {
+  const { app, writer, clock } = await standIn();
+  await writer.issues.create({ ...at, title: "Talk" });
+  const say = async (body) => (await writer.issues.createComment({ ...at, issue_number: 1, body })).data;
+  const [first, second] = [await say("one"), await say("two")];
+  const since = new Date(Date.parse(second.updated_at) + 5000).toISOString();
+  const poll = (headers = {}) =>
+    app.issues.listCommentsForRepo({ ...at, sort: "updated", direction: "desc", since, headers });
+  const { data, headers } = await poll();
+  const conditional = { "if-none-match": headers.etag };
+  expect([data, await refusal(poll(conditional))]).toEqual([[], "304 Not modified"]);
+  clock.ahead = 10_000;
+  await writer.issues.updateComment({ ...at, comment_id: first.id, body: "edited" });
+  expect((await poll(conditional)).data).toMatchObject([{ body: "edited" }]);
+});

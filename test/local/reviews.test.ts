@@ -102,3 +102,56 @@ test("a review is requested only of a collaborator, until they give it", async (
   await writer.pulls.createReview({ ...pull, event: "APPROVE" });
   expect((await app.pulls.listRequestedReviewers(pull)).data.users).toEqual([]);
 });
+
+test("one request answers and resolves many threads, and reacts to their review", async () => {
+  const { app, writer, pull, read } = await withPull();
+  const comments = [1, 2, 3].map((line) => ({ path: "a", line, body: "why?" }));
+  const { data: review } = await writer.pulls.createReview({ ...pull, event: "COMMENT", body: "Some", comments });
+  const steps = (await read()).reviewThreads.nodes.map(
+    ({ id }, n) => `
+      a${n}: addPullRequestReviewThreadReply(input: { pullRequestReviewThreadId: "${id}", body: "done ${n}" }) { comment { state viewerDidAuthor } }
+      r${n}: resolveReviewThread(input: { threadId: "${id}" }) { thread { id } }`,
+  );
+  const answer = await app.graphql(`mutation { ${steps.join("")}
+    addReaction(input: { subjectId: "${review.node_id}", content: EYES }) { reaction { content } } }`);
+  expect(answer.a2.comment).toEqual({ state: "SUBMITTED", viewerDidAuthor: true });
+  await writer.pulls.updateReview({ ...pull, review_id: review.id, body: "Three" });
+  expect((await read()).reviewThreads.nodes.map((it) => [it.isResolved, it.comments.nodes[1].body])).toEqual(
+    [0, 1, 2].map((n) => [true, `done ${n}`]),
+  );
+  const { node } = await app.graphql(`{ node: repository(owner: "acme", name: "app") { pullRequest(number: 1) {
+    reviews(first: 1) { nodes { body editor { login } reactionGroups { content viewerHasReacted } } } } } }`);
+  const [first] = node.pullRequest.reviews.nodes;
+  expect([first.body, first.editor.login, reacted(first)]).toEqual(["Three", "writer", ["EYES"]]);
+});
+
+test("a request for changes blocks until dismissed, and a push dismisses an approval", async () => {
+  const { app, admin, writer, reader, pull, protect, push, events } = await withPull();
+  await protect({
+    type: "pull_request",
+    parameters: {
+      required_approving_review_count: 1,
+      dismiss_stale_reviews_on_push: true,
+      require_last_push_approval: false,
+      require_code_owner_review: false,
+      required_review_thread_resolution: false,
+    },
+  });
+  const standing = async () => {
+    const { repository } = await app.graphql(
+      `{ repository(owner: "acme", name: "app") { pullRequest(number: 1) { reviewDecision mergeStateStatus } } }`,
+    );
+    return Object.values(repository.pullRequest);
+  };
+  await admin.pulls.createReview({ ...pull, event: "APPROVE" });
+  const { data } = await writer.pulls.createReview({ ...pull, event: "REQUEST_CHANGES", body: "No" });
+  expect(await standing()).toEqual(["CHANGES_REQUESTED", "BLOCKED"]);
+  const dismiss = (client) => client.pulls.dismissReview({ ...pull, review_id: data.id, message: "Fixed" });
+  expect(await refusal(dismiss(reader))).toMatch(/^403/);
+  expect((await dismiss(app)).data.state).toBe("DISMISSED");
+  expect(await refusal(dismiss(app))).toMatch(/^422/);
+  expect(await standing()).toEqual(["APPROVED", "CLEAN"]);
+  await push("topic", { b: "" });
+  expect(await standing()).toEqual(["REVIEW_REQUIRED", "BLOCKED"]);
+  expect(events().filter((name) => name === "pull_request_review.dismissed")).toHaveLength(2);
+});

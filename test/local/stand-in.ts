@@ -29,6 +29,21 @@ const APP = {
     "check_run",
   ],
 };
+/** An App that also hears all that CI and merge queues say. */
+export const WATCHFUL_APP = {
+  ...APP,
+  permissions: { ...APP.permissions, statuses: "read", merge_queues: "read" },
+  events: [...APP.events, "check_suite", "status", "merge_group"],
+};
+
+export const requireChecks = (...names) => ({
+  type: "required_status_checks",
+  parameters: {
+    required_status_checks: names.map((context) => ({ context })),
+    strict_required_status_checks_policy: false,
+  },
+});
+
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** What GitHub said when it refused. */
@@ -112,6 +127,15 @@ export async function standIn({ repository = {}, malformed = [], ...options } = 
     return { path, git: gitIn(path) };
   }
 
+  const protect = (...rules) =>
+    people.admin.repos.createRepoRuleset({
+      ...at,
+      name: "Rules",
+      enforcement: "active",
+      rules,
+      conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    });
+
   const events = () => github.deliveries().map(({ event, action }) => (action ? `${event}.${action}` : event));
   return {
     github,
@@ -127,6 +151,7 @@ export async function standIn({ repository = {}, malformed = [], ...options } = 
     commit,
     push,
     openPull,
+    protect,
     gitIn,
     clone,
     events,
