@@ -3,11 +3,12 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "@actions/http-client";
 import * as z from "zod";
-import { type Duty, type Hub, PROTOCOL, Refusal, type ToolReply } from "../core/messages.ts";
+import { type Duty, PROTOCOL, Refusal, type ToolCall, type ToolReply } from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
+import type { WorkerHub } from "./job.ts";
 import { messageOf } from "./outcome.ts";
 
-const RETRY = { firstMs: 200, maxMs: 15_000, giveUpMs: 10 * 60_000 };
+const RETRY = { firstMs: 200, maxMs: 15_000, giveUpMs: 10 * 60_000, pendingMs: 11 * 60_000 };
 /** A big checkpoint keeps the hub busy, and silent, for minutes. */
 const SILENCE_MS = 8 * 60_000;
 
@@ -24,7 +25,7 @@ export interface HttpHubOptions {
 
 type Answer = { reply: unknown } | { trouble: string; waitMs: number };
 
-export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOptions): Hub {
+export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOptions): WorkerHub {
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
     throw new Error(`The \`hub\` input must be the hub's https:// URL, not ${JSON.stringify(url)}. Fix the workflow.`);
   }
@@ -57,7 +58,12 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
     throw new Refusal("denied", `${endpoint} does not answer as a hub does (${said}). Check the workflow's \`hub\`.`);
   }
 
-  async function post<Reply>(name: string, message: object, bearer = async () => ticket): Promise<Reply> {
+  async function post<Reply>(
+    name: string,
+    message: object,
+    bearer = async () => ticket,
+    signal?: AbortSignal,
+  ): Promise<Reply> {
     const body = JSON.stringify(message);
     const deadline = Date.now() + retry.giveUpMs;
     for (let backoff = retry.firstMs; ; backoff = Math.min(backoff * 2, retry.maxMs)) {
@@ -68,8 +74,21 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
       if (Date.now() + waitMs > deadline) {
         throw new Error(`Gave up on the hub at ${url} (${name}: ${answer.trouble}). Check that it is running.`);
       }
-      await sleep(waitMs);
+      await sleep(waitMs, undefined, { signal });
     }
+  }
+
+  /** The hub holds a call only as long as proxies allow. The same id makes each repeat the same call. */
+  async function callTool(call: ToolCall, signal?: AbortSignal): Promise<ToolReply> {
+    const deadline = Date.now() + retry.pendingMs;
+    while (Date.now() < deadline) {
+      signal?.throwIfAborted();
+      const soonest = Date.now() + retry.firstMs;
+      const reply = await post<ToolReply | { pending: true }>("tool", call, undefined, signal);
+      if (!("pending" in reply)) return reply;
+      await sleep(Math.max(0, soonest - Date.now()));
+    }
+    return { ok: false, reason: `The hub did not finish ${call.name} in time. A late answer goes to your inbox.` };
   }
 
   type Next = { assignment: Duty | null };
@@ -81,7 +100,7 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
       return reply.assignment;
     },
     progress: (progress) => post("progress", progress),
-    callTool: (call) => post<ToolReply>("tool", call),
+    callTool,
     checkpoint: (checkpoint) => post("checkpoint", checkpoint),
     finish: async (finish) => (await post<Next>("finish", finish)).assignment,
   };

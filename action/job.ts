@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PinnedPackage } from "../agents/adapters/adapter.ts";
 import { type Config, DEFAULT_CONFIG } from "../core/config.ts";
-import { type Assignment, type Duty, type Hub, Refusal } from "../core/messages.ts";
+import { type Assignment, type Duty, type Hub, Refusal, type ToolCall, type ToolReply } from "../core/messages.ts";
 import { type Installed, providePackage } from "./install.ts";
 import { Log } from "./log.ts";
 import type { Reporter } from "./progress.ts";
@@ -11,8 +11,13 @@ import { Repositories } from "./repositories.ts";
 import { openSandbox, PACKAGE_REGISTRIES, type Sandbox } from "./sandbox/index.ts";
 import { openWorkspace, type Workspace } from "./workspace/index.ts";
 
+export interface WorkerHub extends Hub {
+  /** Once `signal` is aborted, the call is not repeated. */
+  callTool(call: ToolCall, signal?: AbortSignal): Promise<ToolReply>;
+}
+
 export interface WorkerOptions {
-  hub: Hub;
+  hub: WorkerHub;
   attempt: string;
   cloneUrl: string;
   /** Reads the repository. */

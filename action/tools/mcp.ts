@@ -5,7 +5,11 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprot
 import { defineTool } from "../../agents/tools.ts";
 import { PROTOCOL } from "../../core/messages.ts";
 import type { ToolName } from "../../core/tools.ts";
+import { early } from "../job.ts";
 import type { Relay } from "./relay.ts";
+
+/** Clients give up on a call that reports nothing, many after a minute. The SDK itself keeps the stream alive. */
+const PROGRESS_MS = 15_000;
 
 /** Stateless: a server for each request. It is the low-level one, as the hub and not the SDK checks arguments. */
 export async function handleMcp(
@@ -16,8 +20,15 @@ export async function handleMcp(
 ): Promise<void> {
   const server = new Server({ name: "questline", version: String(PROTOCOL) }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(defineTool) }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-    const reply = await relay.call(params.name, params.arguments ?? {});
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const { name, arguments: args = {}, _meta: { progressToken } = {} } = params;
+    let progress = 0;
+    const beat = setInterval(() => {
+      if (progressToken === undefined) return;
+      progress += 1;
+      void early(sendNotification({ method: "notifications/progress", params: { progressToken, progress } }));
+    }, PROGRESS_MS);
+    const reply = await relay.call(name, args, signal).finally(() => clearInterval(beat));
     const text = reply.ok ? JSON.stringify(reply.result ?? {}) : reply.reason;
     return { isError: !reply.ok, content: [{ type: "text", text }] };
   });

@@ -4,7 +4,7 @@ import { type IncomingMessage, request } from "node:http";
 import { json, text } from "node:stream/consumers";
 import type { ToolReply } from "../../core/messages.ts";
 
-const USAGE = "Usage: questline-tool NAME JSON\n       questline-tool NAME -     (reads the JSON from stdin)";
+const USAGE = "Usage: questline-tool NAME [JSON]\n       questline-tool NAME -       (reads the JSON from stdin)";
 
 async function call([url, name, given = "{}", ...extra]: string[]): Promise<string> {
   if (name === "--help" || name === "-h") return USAGE;

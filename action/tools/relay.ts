@@ -1,42 +1,53 @@
 import { randomUUID } from "node:crypto";
 import { addAbortListener } from "node:events";
-import type { Assignment, ToolReply } from "../../core/messages.ts";
+import type { Assignment, ToolCall, ToolReply } from "../../core/messages.ts";
+import { fold } from "../../core/text.ts";
 import { CLOSING_TOOL } from "../../core/tools.ts";
 import type { Job } from "../job.ts";
 import { messageOf } from "../outcome.ts";
 
 const GRACE_MS = 5_000;
-/** Calls go to the hub one at a time, and this many may wait. */
-const MAX_WAITING = 16;
+const MAX_CALLS = 16;
 
 /** Passes one agent run's tool calls to the hub, which alone decides on them, and remembers how they went. */
 export class Relay {
-  /** The last closing call that the hub accepted. */
-  accepted: { arguments: unknown } | undefined;
+  /** Set by the last closing call that the hub accepted, or by a question to a person. */
+  outcome: { result: unknown } | { asked: true } | undefined;
   /** Why the last refused call was refused. */
   refusal: string | undefined;
+  /** Calls that have no answer yet. */
+  inFlight = 0;
   readonly #job: Job;
   readonly #assignment: Assignment;
+  readonly #onAnswered: (call: ToolCall, reply: ToolReply) => void;
   readonly #grace = new AbortController();
   #timer: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
-  #waiting = 0;
 
-  constructor(job: Job, assignment: Assignment) {
+  constructor(job: Job, assignment: Assignment, onAnswered: (call: ToolCall, reply: ToolReply) => void = () => {}) {
     this.#job = job;
     this.#assignment = assignment;
+    this.#onAnswered = onAnswered;
   }
 
-  /** Aborted when the agent lingers after its result. */
+  get accepted(): { arguments: unknown } | undefined {
+    return this.outcome && "result" in this.outcome ? { arguments: this.outcome.result } : undefined;
+  }
+
+  /** Aborted when the agent lingers after its outcome. */
   get graceOver(): AbortSignal {
     return this.#grace.signal;
   }
 
-  async call(name: string, args: unknown): Promise<ToolReply> {
-    if (this.#waiting >= MAX_WAITING) return this.refuse(name, "Too many calls at once. Wait for each answer.");
-    this.#waiting += 1;
-    const reply = this.#last.then(() => this.#send(name, args)).finally(() => (this.#waiting -= 1));
-    this.#last = reply;
+  /** Calls go one at a time, except those that wait for another agent. Such a wait ends when its caller is `gone`. */
+  async call(name: string, args: unknown, gone?: AbortSignal): Promise<ToolReply> {
+    if (this.inFlight >= MAX_CALLS) return this.refuse(name, "Too many calls at once. Wait for each answer.");
+    this.inFlight += 1;
+    const waits = waitsForAgent(name, args);
+    const reply = this.#last
+      .then(() => this.#send(name, args, waits ? gone : undefined))
+      .finally(() => (this.inFlight -= 1));
+    if (!waits) this.#last = reply;
     return reply;
   }
 
@@ -55,26 +66,37 @@ export class Relay {
     clearTimeout(this.#timer);
   }
 
-  async #send(name: string, args: unknown): Promise<ToolReply> {
+  async #send(name: string, args: unknown, gone: AbortSignal | undefined): Promise<ToolReply> {
     const job = this.#job;
+    const closes = name === CLOSING_TOOL[this.#assignment.kind];
+    if (closes && this.outcome && "asked" in this.outcome) {
+      return this.refuse(name, "You have asked a person. Stop now; the work goes on when they have answered.");
+    }
     try {
       const call = {
         assignment: this.#assignment.id,
         id: randomUUID(),
         ...job.redactor.message({ name, arguments: args }),
       };
-      const reply = await job.options.hub.callTool(call);
+      const reply = await job.options.hub.callTool(call, AbortSignal.any([job.signal, ...(gone ? [gone] : [])]));
+      this.#onAnswered(call, reply);
       if (!reply.ok) return this.refuse(name, reply.reason);
-      if (name === CLOSING_TOOL[this.#assignment.kind]) {
-        this.accepted = { arguments: call.arguments };
+      if (reply.ends || closes) {
+        this.outcome = reply.ends ? { asked: true } : { result: call.arguments };
         job.log.say(`The hub accepted ${name}`);
         clearTimeout(this.#timer);
         this.#timer = setTimeout(() => this.#grace.abort(), job.options.graceMs ?? GRACE_MS).unref();
       }
       return reply;
     } catch (error) {
+      if (gone?.aborted) return { ok: false, reason: "Nobody waits for this call any more." };
       job.heed(error);
       return this.refuse(name, messageOf(error));
     }
   }
+}
+
+function waitsForAgent(name: string, args: unknown): boolean {
+  const to = (args as { to?: unknown } | null)?.to;
+  return name === "inbox_read" || (name === "ask" && typeof to === "string" && fold(to) !== "human");
 }

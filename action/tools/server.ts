@@ -28,26 +28,28 @@ export async function serveTools(sandbox: Sandbox, relay: Relay, tools: ToolName
   const base = `/${randomUUID()}`;
   const loadMcp = (): Promise<typeof import("./mcp.ts")> => early(import("./mcp.ts"));
 
-  async function call(name: string, request: IncomingMessage): Promise<ToolReply> {
+  async function call(name: string, request: IncomingMessage, gone: AbortSignal): Promise<ToolReply> {
     if (!(Number(request.headers["content-length"]) <= MAX_BYTES)) {
       return relay.refuse(name, `The arguments may have ${MAX_BYTES} bytes. Send less.`);
     }
     let args: unknown;
     try {
-      args = JSON.parse(await text(request));
+      args = JSON.parse((await text(request)).trim() || "{}");
     } catch (error) {
       // The parser quotes a few characters, which may be too few of a secret to be known for one.
       return relay.refuse(name, `The arguments are not JSON: ${messageOf(error).replace(/, (\.{3})?".*/s, "")}`);
     }
-    return relay.call(name, args);
+    return relay.call(name, args, gone);
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = new URL(request.url ?? "", "http://tools");
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
     if (request.method !== "POST") response.writeHead(405, { allow: "POST" }).end();
     else if (pathname === `${base}/mcp`) await (await loadMcp()).handleMcp(relay, tools, request, response);
     else if (pathname === `${base}/call`)
-      response.end(JSON.stringify(await call(searchParams.get("name") ?? "", request)));
+      response.end(JSON.stringify(await call(searchParams.get("name") ?? "", request, gone.signal)));
     else response.writeHead(404).end();
   }
 

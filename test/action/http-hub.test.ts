@@ -10,7 +10,7 @@ const halfReply = (response) => response.writeHead(200, { "content-length": 99 }
 const call = { assignment: 1, name: "task_complete", arguments: {} };
 
 /** A hub that gives these answers in turn, and the last one for ever. */
-async function hubThatAnswers(answers, giveUpMs = 50_000) {
+async function hubThatAnswers(answers, giveUpMs = 50_000, pendingMs = 50_000) {
   const requests = [];
   async function answer(request, response) {
     requests.push({ path: request.url, bearer: request.headers.authorization, body: await json(request) });
@@ -24,7 +24,7 @@ async function hubThatAnswers(answers, giveUpMs = 50_000) {
     url: `http://127.0.0.1:${server.address().port}`,
     idToken: async () => `oidc-${++tokens}`,
     mask: () => {},
-    retry: { firstMs: 1, maxMs: 4, giveUpMs },
+    retry: { firstMs: 1, maxMs: 4, giveUpMs, pendingMs },
   });
   return { hub, requests };
 }
@@ -57,6 +57,23 @@ test.each([
 ])("a refusal is not repeated: %s, case %#", async (kind, answer, message) => {
   const { hub, requests } = await hubThatAnswers([answer]);
   await expect(hub.callTool(call)).rejects.toMatchObject({ kind, message: expect.stringContaining(message) });
+  expect(requests).toHaveLength(1);
+});
+
+test("a pending call is repeated as the same call until it is answered", async () => {
+  const pending = reply(200, { pending: true });
+  const { hub, requests } = await hubThatAnswers([pending, hangUp, pending, reply(200, { ok: true, result: "Yes" })]);
+  expect(await hub.callTool({ ...call, id: "same" })).toEqual({ ok: true, result: "Yes" });
+  expect(requests.map(({ body }) => body.id)).toEqual(["same", "same", "same", "same"]);
+});
+
+test("a call that stays pending ends at its limit, or when the job is stopped", async () => {
+  const pending = reply(200, { pending: true });
+  const endless = await hubThatAnswers([pending], 50_000, 20);
+  expect(await endless.hub.callTool(call)).toMatchObject({ ok: false, reason: expect.stringContaining("in time") });
+  const stop = new AbortController();
+  const { hub, requests } = await hubThatAnswers([(response) => (stop.abort(new Error("Stopped")), pending(response))]);
+  await expect(hub.callTool(call, stop.signal)).rejects.toThrow("Stopped");
   expect(requests).toHaveLength(1);
 });
 
