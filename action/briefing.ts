@@ -9,9 +9,10 @@ type FromGit = Pick<Briefing, "instructions" | "diff" | "binaryPaths">;
 
 export async function readBriefing({ workspace, assignment }: Work): Promise<FromGit> {
   const { agent, task, rules, parent, commit } = assignment;
+  const showsChange = isJudging(assignment) || (task?.reportOnly && commit !== parent);
   const [files, change] = await Promise.all([
     workspace.list(rules.commit),
-    isJudging(assignment) ? workspace.diff(parent, commit) : undefined,
+    showsChange ? workspace.diff(parent, commit) : undefined,
   ]);
   const scope = { patterns: [...(task?.paths ?? []), ...agent.paths], changed: change?.paths ?? [] };
   const instructions = await findInstructions(files, scope, (paths) =>

@@ -5,6 +5,7 @@ import { CLOSING_TOOL } from "../../core/tools.ts";
 import type { Adapter } from "../adapters/adapter.ts";
 import { defineTool } from "../tools.ts";
 import { fence, joinParts, type Part, section } from "./blocks.ts";
+import { signature } from "./signature.ts";
 
 /** The more agents there are, the less is said of each. */
 const ROSTER = { totalChars: 60_000, leastChars: 60, mostChars: 1_000 };
@@ -12,8 +13,13 @@ const ROSTER = { totalChars: 60_000, leastChars: 60, mostChars: 1_000 };
 const PLAN = `# Your assignment: plan
 
 Turn the request into a plan. You change no files; any edit that you make is thrown away. Every task that changes files
-is verified and reviewed, and the whole passes a security review, so plan none of those. If the request looks done
-already, or cannot be done, plan one report-only task that says what you found and asks to confirm it.`;
+is verified and reviewed, and the whole passes a security review, so plan none of those.
+
+- If the request and the code do not let you write criteria that a reviewer can check, do not guess. Call \`ask\` once,
+  to "human", with all your questions numbered, and plan when the answers come.
+- List in \`assumptions\` each smaller thing that the request left open, and what you took it to mean.
+- If it is done already, or the fault cannot be reproduced, submit a \`conclusion\` in place of tasks, with what you
+  tried and saw.`;
 
 const IMPLEMENT = `# Your assignment: implement
 
@@ -34,6 +40,17 @@ it is posted on the issue, and later tasks are given it.
 
 Write it in Markdown for someone who has not seen your work. Give the answer first, then the evidence with paths, lines
 or URLs, then what you recommend. Keep what you confirmed apart from what you infer, and say what you could not check.`;
+
+const INBOX = `# Your assignment: answer your messages
+
+You were woken for the messages in your inbox. Read what you need to, and answer each that calls for it with
+\`msg_reply\`; send nothing that only thanks or acknowledges. You change no files; any edit that you make is thrown
+away. Your summary says in a line or two what you did.`;
+
+const COMMAND = `# Your assignment: run a command
+
+A maintainer ran one of the team's own commands, and your task says what it asks for. You change no files; any edit that
+you make is thrown away. Your summary is posted as the reply, so write it in Markdown, with the answer first.`;
 
 const REVIEW = `# Your assignment: review
 
@@ -61,7 +78,8 @@ run none of its code, tests or scripts.
   finding is really fixed and that the fix opened nothing new.`;
 
 export function duties({ kind, task, rules }: Assignment): string {
-  if (kind === "implement") return task?.reportOnly ? REPORT : IMPLEMENT;
+  if (kind === "implement" && !task?.reportOnly) return IMPLEMENT;
+  if (kind === "implement") return task?.id === "inbox" ? INBOX : task?.id === "command" ? COMMAND : REPORT;
   if (kind !== "security") return kind === "plan" ? PLAN : REVIEW;
   return `${GATE}\n\nIn this repository a finding of \`${rules.config.gate.block_on}\` or above blocks the merge.`;
 }
@@ -73,12 +91,12 @@ A refused call gives its reasons: fix them and call again.`;
   return joinParts([
     "# Tools",
     `Call a tool with the command \`questline-tool NAME JSON\`, or \`questline-tool NAME -\` with the JSON on stdin. It prints
-the result, or exits 1 with the reason. ${closing}`,
-    ...tools
+the result, or exits 1 with the reason; one that waits can take ten minutes. ${closing}
+Below, \`?\` marks what you may leave out, and a field with no type is a string.`,
+    tools
       .map(defineTool)
-      .map(
-        ({ name, description, inputSchema }) => `\`${name}\`: ${description}\nSchema: ${JSON.stringify(inputSchema)}`,
-      ),
+      .map(({ name, description, inputSchema }) => `- ${name} ${signature(inputSchema)}\n  ${description}`)
+      .join("\n"),
   ]);
 }
 
