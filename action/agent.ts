@@ -1,20 +1,17 @@
-import { randomUUID } from "node:crypto";
-import { providerObjection, toolsOf } from "../agents/access.ts";
-import { type Credential, type Launch, RULES, type Stop } from "../agents/adapters/adapter.ts";
-import type { Choice } from "../agents/adapters/index.ts";
-import { serverCommands } from "../agents/mcp-servers.ts";
+import { toolsOf } from "../agents/access.ts";
+import { type Launch, RULES, type Stop } from "../agents/adapters/adapter.ts";
 import type { AssignmentKind } from "../core/team.ts";
 import { cut } from "../core/text.ts";
 import { CLOSING_TOOL } from "../core/tools.ts";
 import type { Work } from "./job.ts";
 import type { Outcome } from "./outcome.ts";
 import { OutputTail, type Ran, runInSandbox, timeLimitAdvice } from "./run.ts";
-import { createKeyProxy, type Service } from "./sandbox/index.ts";
+import type { Service } from "./sandbox/index.ts";
+import { type Choice, newState, prepareLaunch, serveLogins } from "./target.ts";
 import { Relay } from "./tools/relay.ts";
 import { installToolCommand, serveTools } from "./tools/server.ts";
 import type { Copy } from "./workspace/index.ts";
 
-const PLACEHOLDER_KEY = "questline-placeholder-key";
 const OUTPUT_CHARS = 3_000;
 const REFUSAL_CHARS = 6_000;
 /** Shown after the agent's name. */
@@ -38,7 +35,7 @@ export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules" | 
 export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
   const { choice, copy, readOnly, named, secrets, ...launch } = run;
   const { job, assignment, reporter, sandbox } = work;
-  const { adapter, target, credentials } = choice;
+  const { adapter } = choice;
   const relay = new Relay(job, assignment);
   const output = new OutputTail(OUTPUT_CHARS);
   const services: Service[] = [];
@@ -48,7 +45,7 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
     for (const event of adapter.parseLine(line)) {
       if (event.type === "stop") reported = event.stop;
       else if (event.type === "model") reporter.target.model = event.model;
-      else {
+      else if (event.type === "activity" || event.type === "output") {
         // Again, now that the CLI's own encoding is off.
         const text = job.redactor.text(event.text);
         output.add(text);
@@ -61,38 +58,31 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
   try {
     const tools = await serveTools(sandbox, relay, assignment.tools);
     services.push(tools.service);
-    const login: Record<string, string> = {};
-    for (const credential of credentials) {
-      const proxy = await serveKeyProxy(work, credential);
-      services.push(proxy);
-      Object.assign(login, { [credential.secret]: PLACEHOLDER_KEY, [credential.baseUrlVariable]: proxy.url });
-    }
+    const access = await serveLogins(work, choice);
+    services.push(...access.services);
     const usesShell = adapter.door === "shell";
     // The MCP library loads while the CLI starts.
     if (!usesShell) tools.loadMcp();
-    const scratch = `${sandbox.paths.home}/.questline-${randomUUID()}`;
     const granted = toolsOf(assignment);
-    const { argv, env, stdin } = adapter.buildInvocation({
+    const invocation = prepareLaunch(work, choice, copy, {
       ...launch,
-      assignment,
-      target,
-      scratch,
+      state: newState(),
+      logins: access.logins,
       mcpUrl: tools.mcpUrl,
-      tools: granted,
-      mcpServers: serverCommands(assignment, launch.rules),
+      readable: [...Object.entries(named).map(([name, path]) => sandbox.placeOf(name, path)), ...readOnly],
     });
+    const shown = [...readOnly, ...invocation.readOnly];
 
     reporter.step(STEPS[assignment.kind]);
     job.log.say(`Starting ${assignment.agent.name} (${assignment.kind}) with ${adapter.cli}`);
     const ran = await runInSandbox(work, {
-      argv,
-      env: { ...secrets, ...env, ...login },
-      stdin,
+      ...invocation,
+      env: { ...secrets, ...invocation.env },
       copy,
       named,
       moreHosts: granted.includes("web_fetch") ? assignment.rules.config.network.web_fetch : undefined,
       readOnlyTree: assignment.kind === "security",
-      readOnly: usesShell ? [...readOnly, job.options.scripts.tool] : readOnly,
+      readOnly: usesShell ? [...shown, job.options.scripts.tool] : shown,
       path: usesShell ? [installToolCommand(job, tools.callUrl)] : [],
       services,
       signal: relay.graceOver,
@@ -111,7 +101,7 @@ export async function runAgent(work: Work, run: AgentRun): Promise<Outcome> {
     ];
     const text = detail.filter(Boolean).join("\n");
     // People know the checkout by the name that their config gives it.
-    return { failure: stop.failure, detail: launch.rules ? text.replaceAll(launch.rules, RULES) : text };
+    return { ...stop, detail: launch.rules ? text.replaceAll(launch.rules, RULES) : text };
   } finally {
     await Promise.all(services.map((service) => service.close()));
   }
@@ -125,13 +115,4 @@ function stopOf(work: Work, { timedOut, startError }: Ran): Stop | undefined {
     ? "Commit it after `chmod +x`, or put its interpreter first in `argv`."
     : "Check `targets` in .github/questline.yml.";
   return { failure: "crash", detail: `${startError} ${advice}` };
-}
-
-function serveKeyProxy({ job, sandbox, assignment }: Work, credential: Credential): Promise<Service> {
-  const { secret, baseUrlVariable, defaultBaseUrl, header, prefix, allowPaths } = credential;
-  const { env } = job.options;
-  const upstream = env[baseUrlVariable]?.trim() || defaultBaseUrl;
-  const value = prefix + env[secret]?.trim();
-  const objection = (body: unknown): string | undefined => providerObjection(assignment, credential.webUse(body));
-  return sandbox.serve(secret, createKeyProxy({ upstream, header, value, allowPaths, objection }));
 }

@@ -1,5 +1,4 @@
 import { isJudging, keepsEdits } from "../agents/access.ts";
-import { type Choice, chooseTarget } from "../agents/adapters/index.ts";
 import { serversNeedRules } from "../agents/mcp-servers.ts";
 import { type Briefing, buildPrompt } from "../agents/prompt.ts";
 import { isSteeringFile } from "../agents/steering-files.ts";
@@ -13,13 +12,22 @@ import { AssignmentFailed, type Outcome } from "./outcome.ts";
 import type { Reporter } from "./progress.ts";
 import { secretsFor } from "./secrets.ts";
 import { writeSkills } from "./skills.ts";
+import { type Selected, withTarget } from "./target.ts";
 import type { Copy } from "./workspace/index.ts";
 
 /** Gets everything ready for one assignment, as much at once as it can, and runs it. */
-export async function perform(job: Job, assignment: Assignment, reporter: Reporter): Promise<Outcome> {
-  const { commit, parent, rules, task, request, directories = [] } = assignment;
-  job.log.quote(task?.title ?? request.title);
-  const choice = choose(job, assignment);
+export function perform(job: Job, assignment: Assignment, reporter: Reporter): Promise<Outcome> {
+  job.log.quote(assignment.task?.title ?? assignment.request.title);
+  return withTarget(job, assignment, reporter, (selected) => performOn(job, assignment, reporter, selected));
+}
+
+async function performOn(
+  job: Job,
+  assignment: Assignment,
+  reporter: Reporter,
+  { choice, installing }: Selected,
+): Promise<Outcome> {
+  const { commit, parent, rules, directories = [] } = assignment;
   const secrets = secretsFor(job, assignment);
   if (!rules.config.sandbox) {
     job.log.say(
@@ -27,10 +35,8 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
     );
   }
   const { adapter, target } = choice;
-  Object.assign(reporter.target, { cli: adapter.cli, model: target.model });
   reporter.step("setup");
 
-  const installing = adapter.package && job.package(adapter.package);
   const fetching = early(Promise.all(directories.map((each) => job.repositories.checkout(each))));
   const needsRules = adapter.needsRules?.(target) || serversNeedRules(assignment);
   const workspace = await job.workspace;
@@ -65,17 +71,6 @@ export async function perform(job: Job, assignment: Assignment, reporter: Report
   } finally {
     void early(copy.dispose());
   }
-}
-
-function choose(job: Job, { agent, capabilities }: Assignment): Choice {
-  const { choice, skipped } = chooseTarget(agent.targets, job.options.env, capabilities);
-  if (!choice) {
-    const reasons =
-      skipped.length > 0 ? skipped : ["`policy` allows none of its `targets`. Give it one that is allowed."];
-    throw new AssignmentFailed("no_target", [`No agent CLI can run ${agent.name}.`, ...reasons].join("\n"));
-  }
-  for (const reason of skipped) job.log.say(`Skipping ${reason}`);
-  return choice;
 }
 
 async function makeCopy(work: Work): Promise<{ copy: Copy } & Pick<Briefing, "restored" | "setupFailure">> {

@@ -35,9 +35,13 @@ export function providerObjection(assignment: Assignment, wanted: AgentTool[]): 
   return isBounded ? "the provider could fetch from any host, and `network.web_fetch` lacks `*`" : undefined;
 }
 
+export function isReserved(name: string): boolean {
+  return RESERVED.test(name);
+}
+
 /** Why no agent can be given a secret of this name, if that is so. */
 export function secretNameProblem(name: string): string | undefined {
   if (!/^[A-Za-z_]\w*$/.test(name)) return "it is not the name of a variable";
   if (isAdapterVariable(name)) return "it is a model key or a setting of an agent CLI";
-  return RESERVED.test(name) ? "it is a variable of the runner or the sandbox" : undefined;
+  return isReserved(name) ? "it is a variable of the runner or the sandbox" : undefined;
 }

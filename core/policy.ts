@@ -1,29 +1,88 @@
 // What a policy leaves of a value that a layer asks for.
 import picomatch from "picomatch";
-import { MEASURE_NAMES, type Policy, type Target } from "./config.ts";
+import { MEASURE_NAMES, type Policy } from "./config.ts";
+import { ADD_ONS, COST_TIERS, type CostTier, OWN, type Target, type TargetPolicy } from "./target.ts";
 import { fold } from "./text.ts";
 import { SEVERITIES, type Severity } from "./verdict.ts";
 
-function allowsModel({ models }: Policy, model: string): boolean {
-  const matches = (glob: string): boolean =>
-    fold(glob) === fold(model) || picomatch.isMatch(model, glob, { bash: true, nocase: true, nonegate: true });
-  return models?.some(matches) ?? true;
+const LISTS = ["clis", "providers", "models"] as const;
+
+/** For each of a policy's lists, the names that a target goes by. One that is left out is not known yet. */
+export type TargetNames = Partial<Record<(typeof LISTS)[number], string[]>>;
+
+/** Where the first of `globs` that matches one of `names` is, or -1. */
+function placeIn(globs: string[], names: string[]): number {
+  const options = { bash: true, nocase: true, nonegate: true };
+  return globs.findIndex((glob) =>
+    names.some((name) => fold(glob) === fold(name) || picomatch.isMatch(name, glob, options)),
+  );
 }
 
-/** The target as every policy lets it run, or the reason why it cannot. */
-export function targetWithin(target: Target, policies: Policy[]): Target | string {
-  if (policies.some(({ clis }) => clis && !clis.includes(target.cli))) {
-    return `\`policy.clis\` does not list ${target.cli}`;
+/** Why a policy does not allow these names, if that is so. */
+export function namesObjection(names: TargetNames, policies: TargetPolicy[]): string | undefined {
+  for (const policy of policies) {
+    for (const list of LISTS) {
+      const own = names[list];
+      const [allowed, blocked] = [policy[list], policy.blocked?.[list]];
+      if (!own || !(allowed ?? blocked?.length)) continue;
+      // Left to itself, a CLI could choose any model.
+      if (own.length === 0)
+        return `it names no model, and \`policy.${allowed ? "" : "blocked."}models\` allows only some`;
+      if (allowed && placeIn(allowed, own) < 0) {
+        return `\`policy.${list}\` does not ${list === "models" ? "allow" : "list"} ${own[0]}`;
+      }
+      if (blocked && placeIn(blocked, own) >= 0) return `\`policy.blocked.${list}\` holds ${own[0]}`;
+    }
   }
-  if (policies.every(({ models }) => !models)) return target;
-  const isAllowed = (model: string): boolean => policies.every((policy) => allowsModel(policy, model));
-  if (target.model) return isAllowed(target.model) ? target : `\`policy.models\` does not allow ${target.model}`;
-  // Left to itself, a CLI could choose any model.
-  const model = policies.flatMap(({ models = [] }) => models).find((name) => !/[*?{]/.test(name) && isAllowed(name));
-  return model ? { ...target, model } : "it names no model, and `policy.models` allows only some";
+  return undefined;
 }
 
-export function targetsWithin(targets: Target[], policies: Policy[]): Target[] {
+export function tierObjection(tier: CostTier | undefined, policies: TargetPolicy[]): string | undefined {
+  for (const { max_cost_tier: most } of policies) {
+    if (!most || (tier && COST_TIERS.indexOf(tier) <= COST_TIERS.indexOf(most))) continue;
+    return `\`policy.max_cost_tier\` is ${most}, and ${tier ? `its tier is ${tier}` : "it states no `cost_tier`"}`;
+  }
+  return undefined;
+}
+
+/** The preferred ones first, and otherwise in the order given. The nearest layer counts most. */
+export function byPreference<Item extends { names: TargetNames }>(items: Item[], policies: TargetPolicy[]): Item[] {
+  let sorted = items;
+  for (const { preferred } of policies) {
+    for (const list of LISTS.toReversed()) {
+      const globs = preferred?.[list] ?? [];
+      const rank = ({ names }: Item): number => {
+        const place = placeIn(globs, names[list] ?? []);
+        return place < 0 ? globs.length : place;
+      };
+      sorted = sorted.toSorted((one, other) => rank(one) - rank(other));
+    }
+  }
+  return sorted;
+}
+
+/**
+ * The target as every policy lets it run, or the reason why it cannot. What turns on its provider is left to the
+ * worker, which knows the job's logins.
+ */
+export function targetWithin(target: Target, policies: TargetPolicy[]): Target | string {
+  const { cli, model, provider = [OWN], cost_tier: tier } = target;
+  const isAllowed = (name: string): boolean => !namesObjection({ models: [name] }, policies);
+  const refusals = provider.map((name) =>
+    name === OWN || name === ADD_ONS ? undefined : namesObjection({ providers: [name] }, policies),
+  );
+  const reason =
+    namesObjection({ clis: [cli], models: model ? [model] : undefined }, policies) ??
+    (tier && tierObjection(tier, policies)) ??
+    (refusals.every(Boolean) ? refusals[0] : undefined);
+  if (reason) return reason;
+  const unnamed = !model && provider.includes(OWN) && namesObjection({ models: [] }, policies);
+  if (!unnamed) return target;
+  const first = policies.flatMap(({ models = [] }) => models).find((name) => !/[*?{]/.test(name) && isAllowed(name));
+  return first ? { ...target, model: first } : unnamed;
+}
+
+export function targetsWithin(targets: Target[], policies: TargetPolicy[]): Target[] {
   return targets.map((target) => targetWithin(target, policies)).filter((target) => typeof target !== "string");
 }
 
@@ -70,6 +129,10 @@ export const BOUNDS: Bound[] = [
   bound<boolean>("network.web", (on, { network }) => on && network?.web !== false),
   bound<boolean>("sandbox", (on, { sandbox }) => on || sandbox === true),
   bound<boolean>("sandbox", (on, policy) => on || (policy.sandbox !== false && boundsNetwork(policy)), "network"),
-  bound<string[]>("clis", (asked, { clis }) => asked.filter((cli) => clis?.includes(cli) ?? true)),
-  bound<string[]>("models", (asked, policy) => asked.filter((model) => allowsModel(policy, model))),
+  ...LISTS.map((list) =>
+    bound<string[]>(list, (asked, policy) =>
+      asked.filter((name) => !namesObjection({ [list]: [name] }, [{ [list]: policy[list] }])),
+    ),
+  ),
+  bound<CostTier>("max_cost_tier", (asked, policy) => (tierObjection(asked, [policy]) ? policy.max_cost_tier! : asked)),
 ];

@@ -1,11 +1,8 @@
 import * as z from "zod";
 import type { AgentTool } from "../../core/roles.ts";
-import { cut } from "../../core/text.ts";
-import { type Adapter, type AgentEvent, classifyByCode, type Stop } from "./adapter.ts";
-import { CREDENTIALS } from "./anthropic.ts";
-
-const SERVER = "questline";
-const SECRETS = CREDENTIALS.map(({ secret }) => secret).join(" or ");
+import { type Adapter, type AgentEvent, classifyByCode, SERVER, type Stop, TOOL_CALL_MS } from "./adapter.ts";
+import { ANTHROPIC, CLAUDE_SUBSCRIPTION } from "./credentials.ts";
+import { grantedServers, jsonLines, said, stopFor, toolFailed, toolUsed } from "./events.ts";
 
 const TOOLS: Record<AgentTool, string[]> = {
   read: ["Read"],
@@ -21,20 +18,17 @@ const TOOLS: Record<AgentTool, string[]> = {
 export const claude: Adapter = {
   cli: "claude",
   package: { name: "@anthropic-ai/claude-code", version: "2.1.358", program: "claude" },
-  credentials: CREDENTIALS,
+  credentials: [ANTHROPIC, CLAUDE_SUBSCRIPTION],
+  protocols: ["anthropic"],
+  resumes: true,
   variables: /^(ANTHROPIC|CLAUDE)_/i,
   door: "mcp",
   capabilities: ["mcp", "web_search", "web_fetch", "images", "tool_limits", "directories"],
-  check: ({ argv }) => (argv ? [{ key: "argv", message: "only `cli: command` takes `argv`; remove it" }] : []),
-  detect: (secrets) =>
-    CREDENTIALS.some(({ secret }) => secrets[secret])
-      ? { usable: true }
-      : { usable: false, reason: `it has no key. Add the repository secret ${SECRETS}` },
-  buildInvocation({ target, prompt, program = "claude", mcpUrl, scratch, ...granted }) {
+  buildInvocation({ target, prompt, program = "claude", mcpUrl, state, resume, logins, ...granted }) {
     const tools = granted.tools.flatMap((tool) => TOOLS[tool]);
     const mcpServers = {
       [SERVER]: { type: "http", url: mcpUrl },
-      ...Object.fromEntries(Object.entries(granted.mcpServers).map(([name, server]) => [serverName(name), server])),
+      ...grantedServers(granted.mcpServers, (server) => server),
     };
     return {
       argv: [
@@ -48,7 +42,7 @@ export const claude: Adapter = {
         // WebFetch would first ask Anthropic about each host, which the sandbox does not let it reach.
         `--settings=${JSON.stringify({ skipWebFetchPreflight: true })}`,
         "--disable-slash-commands",
-        "--no-session-persistence",
+        ...(resume ? [`--resume=${resume}`] : []),
         "--strict-mcp-config",
         `--mcp-config=${JSON.stringify({ mcpServers })}`,
         ...Object.values(granted.directories).map((path) => `--add-dir=${path}`),
@@ -57,8 +51,13 @@ export const claude: Adapter = {
         `--allowedTools=${[...tools, ...Object.keys(mcpServers).map((name) => `mcp__${name}`)].join(",")}`,
       ],
       env: {
-        CLAUDE_CONFIG_DIR: scratch,
-        CLAUDE_CODE_MAX_RETRIES: "3",
+        ...logins[0]?.env,
+        // It would ask for a small model of Anthropic's, which another provider may not have.
+        ...(logins[0]?.isAddOn && target.model && { ANTHROPIC_DEFAULT_HAIKU_MODEL: target.model }),
+        CLAUDE_CONFIG_DIR: state,
+        MCP_TOOL_TIMEOUT: String(TOOL_CALL_MS),
+        CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: String(TOOL_CALL_MS),
+        CLAUDE_CODE_MAX_RETRIES: "2",
         CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
         CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -70,20 +69,9 @@ export const claude: Adapter = {
       stdin: prompt,
     };
   },
-  parseLine(line) {
-    try {
-      return read(Line.parse(JSON.parse(line)));
-    } catch {
-      return [{ type: "output", text: line }];
-    }
-  },
+  parseLine: jsonLines((json) => read(Line.parse(json))),
   classifyExit: (exit) => exit.reported ?? classifyByCode(exit),
 };
-
-/** A granted server cannot take our name, and Claude Code reads `__` as the end of a server's name. */
-function serverName(name: string): string {
-  return name === SERVER || /__|_$/.test(name) ? `${name.replaceAll("_", "-")}-server` : name;
-}
 
 const Block = z.object({
   type: z.string(),
@@ -94,12 +82,35 @@ const Block = z.object({
   is_error: z.boolean().optional(),
 });
 
+const Tokens = z
+  .object({
+    input_tokens: z.number().nullish(),
+    cache_creation_input_tokens: z.number().nullish(),
+    cache_read_input_tokens: z.number().nullish(),
+    output_tokens: z.number().nullish(),
+  })
+  .transform((counts) => Object.values(counts).reduce((sum: number, each) => sum + (each ?? 0), 0));
+
 const Line = z.object({
   type: z.string(),
   subtype: z.string().optional(),
+  session_id: z.string().optional(),
   model: z.string().optional(),
   mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).optional(),
-  message: z.union([z.string(), z.object({ content: z.union([z.string(), z.array(Block)]) })]).optional(),
+  message: z
+    .union([z.string(), z.object({ content: z.union([z.string(), z.array(Block)]), usage: Tokens.optional() })])
+    .optional(),
+  rate_limit_info: z
+    .object({
+      status: z.string(),
+      rateLimitType: z.string().default("usage"),
+      resetsAt: z.number().optional(),
+      utilization: z.number().optional(),
+    })
+    .optional(),
+  usage: Tokens.optional(),
+  total_cost_usd: z.number().optional(),
+  modelUsage: z.record(z.string(), z.object({ contextWindow: z.number().optional() })).optional(),
   error: z.string().nullish(),
   is_error: z.boolean().optional(),
   api_error_status: z.number().nullish(),
@@ -110,15 +121,26 @@ const Line = z.object({
 type Line = z.infer<typeof Line>;
 
 function read(line: Line): AgentEvent[] {
-  if (line.type === "result") return line.is_error ? [{ type: "stop", stop: explain(line) }] : [];
+  if (line.type === "result") {
+    const contextWindow = Object.values(line.modelUsage ?? {})[0]?.contextWindow;
+    const usage: AgentEvent = { type: "usage", tokens: line.usage, sessionCostUsd: line.total_cost_usd, contextWindow };
+    return line.is_error ? [usage, { type: "stop", stop: explain(line) }] : [usage];
+  }
+  if (line.rate_limit_info) {
+    const { status, rateLimitType: name, resetsAt, utilization } = line.rate_limit_info;
+    const usedPercent = status === "rejected" ? 100 : utilization && utilization * 100;
+    return [{ type: "usage", limits: [{ name, usedPercent, resetAt: resetsAt && resetsAt * 1000 }] }];
+  }
   if (line.subtype === "api_retry") return [{ type: "activity", text: `Retrying the model call (${line.error})` }];
   if (line.subtype === "init") {
     const events: AgentEvent[] = line.model ? [{ type: "model", model: line.model }] : [];
+    if (line.session_id) events.push({ type: "session", id: line.session_id });
     const failed = line.mcp_servers?.filter(({ status }) => status === "failed") ?? [];
     return [...events, ...failed.map(({ name }) => serverFailure(name))];
   }
-  const content = typeof line.message === "object" ? line.message.content : [];
-  return typeof content === "string" ? [] : content.flatMap((block) => describe(line.type, block));
+  if (typeof line.message !== "object" || typeof line.message.content === "string") return [];
+  const events = line.message.content.flatMap((block) => describe(line.type, block));
+  return line.message.usage ? [...events, { type: "usage", contextTokens: line.message.usage }] : events;
 }
 
 function serverFailure(name: string): AgentEvent {
@@ -130,27 +152,15 @@ function serverFailure(name: string): AgentEvent {
 
 function describe(
   speaker: string,
-  { type, text, name, input = {}, content, is_error }: z.infer<typeof Block>,
+  { type, text, name, input, content, is_error }: z.infer<typeof Block>,
 ): AgentEvent[] {
-  if (speaker === "assistant" && text) return [{ type: "activity", text }];
-  if (type === "tool_use" && name) {
-    const subject =
-      input.command ?? input.file_path ?? input.notebook_path ?? input.pattern ?? input.url ?? input.query;
-    const tool = name.replace(`mcp__${SERVER}__`, "");
-    return [{ type: "activity", text: typeof subject === "string" ? `${tool}: ${subject}` : tool }];
-  }
-  if (!is_error) return [];
-  return [{ type: "output", text: cut(typeof content === "string" ? content : JSON.stringify(content), 2_000) }];
+  if (speaker === "assistant" && text) return said(text);
+  if (type === "tool_use" && name) return [toolUsed(name, input)];
+  return is_error ? [toolFailed(content)] : [];
 }
 
 /** A failed model call still has the subtype `success`, so the status and the reason decide. */
 function explain({ api_error_status: status, terminal_reason: reason, result, errors }: Line): Stop {
-  const said = `Claude Code stopped: ${result ?? errors?.join("; ") ?? reason}`;
-  if (reason === "prompt_too_long")
-    return { failure: "context", detail: `${said}\nSplit the work into smaller parts.` };
-  if (status === 429 || status === 529) return { failure: "rate_limit", detail: said };
-  if (status === 401 || status === 402 || status === 403 || /credit balance|not logged in/i.test(said)) {
-    return { failure: "auth", detail: `${said}\nCheck the repository secret ${SECRETS}, and its account's credit.` };
-  }
-  return { failure: "crash", detail: said };
+  const stop = stopFor("Claude Code", `${result ?? errors?.join("; ") ?? reason}`, status ?? undefined);
+  return reason === "prompt_too_long" ? { ...stop, failure: "context" } : stop;
 }

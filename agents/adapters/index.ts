@@ -1,18 +1,22 @@
-import type { Target } from "../../core/config.ts";
-import type { Adapter, Credential, PinnedPackage, Secrets } from "./adapter.ts";
+import type { Target } from "../../core/target.ts";
+import type { Adapter, PinnedPackage } from "./adapter.ts";
 import { claude } from "./claude.ts";
 import { command } from "./command.ts";
 
-const CLIS: Adapter[] = [claude];
+export const ADAPTERS: Adapter[] = [claude, command];
 
-/** The CLIs that need no more config. They stand in for an empty `targets`, so the first that has a key is used. */
-export const DEFAULT_TARGETS: Target[] = CLIS.map(({ cli }) => ({ cli }));
+const CREDENTIALS = ADAPTERS.flatMap(({ credentials }) => credentials);
+export const SUPPORTED = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(
+  ADAPTERS.map(({ cli }) => `\`${cli}\``),
+);
 
-const CREDENTIALS = CLIS.flatMap(({ credentials }) => credentials);
-const ADAPTERS = [...CLIS, command(CREDENTIALS)];
-const SUPPORTED = ADAPTERS.map(({ cli }) => `\`${cli}\``).join(" or ");
+/** For an empty `targets`: each key goes to the first CLI that takes it. */
+export const DEFAULT_TARGETS: Target[] = ADAPTERS.filter(
+  ({ generic, credentials }, index) =>
+    !generic && credentials.some((each) => ADAPTERS.findIndex((other) => other.credentials.includes(each)) === index),
+).map(({ cli }) => ({ cli }));
 
-export const PINNED_PACKAGES: PinnedPackage[] = CLIS.flatMap((adapter) => adapter.package ?? []);
+export const PINNED_PACKAGES: PinnedPackage[] = ADAPTERS.flatMap((adapter) => adapter.package ?? []);
 
 /** The variables that hold a model key. */
 export const KEY_NAMES: string[] = [...new Set(CREDENTIALS.map(({ secret }) => secret))];
@@ -21,11 +25,28 @@ export const KEY_NAMES: string[] = [...new Set(CREDENTIALS.map(({ secret }) => s
 export const SECRET_NAMES: string[] = [...KEY_NAMES, ...new Set(CREDENTIALS.map((each) => each.baseUrlVariable))];
 
 export function isAdapterVariable(name: string): boolean {
-  return SECRET_NAMES.includes(name) || CLIS.some(({ variables }) => variables?.test(name));
+  return SECRET_NAMES.includes(name) || ADAPTERS.some(({ variables }) => variables?.test(name));
 }
 
-function adapterFor(target: Target): Adapter | undefined {
+export function adapterFor(target: Target): Adapter | undefined {
   return ADAPTERS.find(({ cli }) => cli === target.cli);
+}
+
+/** What is wrong with the target as written, whatever the job. */
+export function checkTarget({ generic, cli }: Adapter, target: Target): { key: keyof Target; message: string }[] {
+  if (!generic) {
+    const extra = (["argv", "package"] as const).filter((key) => target[key]);
+    return extra.map((key) => ({ key, message: `\`cli: ${cli}\` takes no \`${key}\`; remove it` }));
+  }
+  const [program] = target.argv ?? [];
+  if (!program) {
+    return [{ key: "argv", message: `\`cli: ${cli}\` needs a program, such as \`argv: [node, "{repo}/agent.js"]\`` }];
+  }
+  if (Boolean(target.package) !== Boolean(target.version)) {
+    return [{ key: target.package ? "package" : "version", message: "`package` and `version` go together; give both" }];
+  }
+  const isPath = target.package && !/^\w[\w.-]*$/.test(program);
+  return isPath ? [{ key: "argv", message: "with `package`, must start with the name of one of its programs" }] : [];
 }
 
 /** An unsupported CLI beside a supported one is no problem: it is skipped. */
@@ -33,46 +54,14 @@ export function targetProblems(targets: Target[]): { path: (string | number)[]; 
   if (targets[0] && !targets.some(adapterFor)) {
     return [{ path: [0, "cli"], message: `names no supported CLI; add a target whose \`cli\` is ${SUPPORTED}` }];
   }
-  return targets.flatMap((target, index) =>
-    (adapterFor(target)?.check(target) ?? []).map(({ key, message }) => ({ path: [index, key], message })),
-  );
-}
-
-export interface Choice {
-  adapter: Adapter;
-  target: Target;
-  /** At most one for each provider. */
-  credentials: Credential[];
-}
-
-/** The first target that this job can run and that has every required capability, and why each one before it was passed over. */
-export function chooseTarget(
-  targets: Target[],
-  secrets: Secrets,
-  required: string[] = [],
-): { choice?: Choice; skipped: string[] } {
-  const skipped: string[] = [];
-  for (const target of targets) {
+  return targets.flatMap((target, index) => {
     const adapter = adapterFor(target);
-    const reason = adapter ? obstacle(adapter, target, secrets, required) : `it is not supported. Use ${SUPPORTED}`;
-    if (adapter && !reason) {
-      const present = adapter.credentials.filter(({ secret }) => secrets[secret]);
-      const credentials = present.filter(
-        (each) => each === present.find(({ baseUrlVariable }) => baseUrlVariable === each.baseUrlVariable),
-      );
-      return { choice: { adapter, target, credentials }, skipped };
-    }
-    skipped.push(`${target.cli}: ${reason}.`);
-  }
-  return { skipped };
+    return (adapter ? checkTarget(adapter, target) : []).map(({ key, message }) => ({ path: [index, key], message }));
+  });
 }
 
-function obstacle(adapter: Adapter, target: Target, secrets: Secrets, required: string[]): string | undefined {
-  const has = [...adapter.capabilities, ...(target.capabilities ?? [])];
-  const lacking = required.filter((capability) => !has.includes(capability));
-  if (lacking.length > 0) {
-    return `it lacks ${lacking.join(", ")}, which this quest requires. If it can do that, add it to the target's \`capabilities\``;
-  }
-  const detected = adapter.detect(secrets);
-  return adapter.check(target)[0]?.message ?? (detected.usable ? undefined : detected.reason);
+/** What must be installed for a target, if anything. */
+export function packageFor(adapter: Adapter, { package: name, version, argv = [] }: Target): PinnedPackage | undefined {
+  if (adapter.package) return { ...adapter.package, version: version ?? adapter.package.version };
+  return name && version && argv[0] ? { name, version, program: argv[0] } : undefined;
 }

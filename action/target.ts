@@ -1,0 +1,75 @@
+// All that the worker knows of targets: it chooses one, installs its CLI, and gets it ready to start.
+import type { Choice } from "../agents/adapters/candidates.ts";
+import { choose, keyAfter } from "../agents/adapters/choose.ts";
+import { packageFor } from "../agents/adapters/index.ts";
+import type { Assignment, Chosen, Failure } from "../core/messages.ts";
+import type { Installed } from "./install.ts";
+import { early, type Job } from "./job.ts";
+import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
+import type { Reporter } from "./progress.ts";
+
+export type { Choice };
+export { newState, prepareLaunch } from "./target/launch.ts";
+export { serveLogins } from "./target/logins.ts";
+
+export interface Selected {
+  choice: Choice;
+  chosen: Chosen;
+  /** Under way already. It rejects with `not_installed`. */
+  installing?: Promise<Installed>;
+}
+
+const TARGET_FAILURES: Failure[] = ["rate_limit", "auth", "not_installed"];
+
+/** Runs `perform` on the best target, and keeps `chosen` in the reporter's target true to how that ended. */
+export async function withTarget(
+  job: Job,
+  assignment: Assignment,
+  reporter: Reporter,
+  perform: (selected: Selected) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { env } = job.options;
+  for (const { secret } of Object.values(assignment.rules.config.providers)) {
+    if (secret) job.redactor.add(env[secret] ?? "");
+  }
+  const { choice, chosen } = choose(assignment, env);
+  Object.assign(reporter.target, { chosen, cli: choice?.adapter.cli, model: choice?.target.model });
+  if (!choice) return nothingToRun(assignment, chosen);
+  for (const line of chosen.passedOver) job.log.say(`Skipping ${line}`);
+
+  const outcome = await perform({ choice, chosen, installing: install(job, choice) }).catch(
+    (error: unknown): Outcome => {
+      if (!(error instanceof AssignmentFailed && TARGET_FAILURES.includes(error.failure))) throw error;
+      return { failure: error.failure, detail: error.message };
+    },
+  );
+  if (!("failure" in outcome && TARGET_FAILURES.includes(outcome.failure))) return outcome;
+  const key = keyAfter(choice.key, outcome.failure);
+  const { usable } = choose({ ...assignment, avoid: [key, ...(assignment.avoid ?? [])] }, env).chosen;
+  Object.assign(reporter.target, { chosen: { ...chosen, key, usable } });
+  return outcome.failure === "auth" ? { ...outcome, detail: `${outcome.detail}\n${loginAdvice(choice)}` } : outcome;
+}
+
+function nothingToRun({ agent }: Assignment, { usable, passedOver }: Chosen): Outcome {
+  const reasons =
+    passedOver.length > 0 ? passedOver : ["`policy` allows none of its `targets`. Give it one that is allowed."];
+  const detail = [`No agent CLI can run ${agent.name}${usable.length > 0 ? " now" : ""}.`, ...reasons].join("\n");
+  return { failure: usable.length > 0 ? "limited" : "no_target", detail };
+}
+
+function install(job: Job, { adapter, target }: Choice): Promise<Installed> | undefined {
+  const pinned = packageFor(adapter, target);
+  const fail = (error: unknown): never => {
+    throw new AssignmentFailed("not_installed", messageOf(error));
+  };
+  return pinned && early(job.package(pinned).catch(fail));
+}
+
+function loginAdvice({ routes }: Choice): string {
+  const secrets = routes.flatMap(({ secret }) => secret ?? []).join(" or ");
+  if (secrets) return `Check the repository secret ${secrets}, and that its account may use the model.`;
+  const [route] = routes;
+  return route
+    ? `Give the provider ${route.gateway ?? route.provider} a \`secret\`.`
+    : "Add a model key as a repository secret.";
+}
