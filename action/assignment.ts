@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isJudging, keepsEdits } from "../agents/access.ts";
 import { serversNeedRules } from "../agents/mcp-servers.ts";
 import { type Briefing, buildPrompt } from "../agents/prompt.ts";
@@ -7,26 +8,31 @@ import { runAgent } from "./agent.ts";
 import { readBriefing } from "./briefing.ts";
 import { copyWithSetup } from "./commands.ts";
 import { implement } from "./implement.ts";
-import { early, type Job, type Work } from "./job.ts";
+import { type AgentWork, early, type Job } from "./job.ts";
 import { AssignmentFailed, type Outcome } from "./outcome.ts";
 import type { Reporter } from "./progress.ts";
 import { secretsFor } from "./secrets.ts";
 import { writeSkills } from "./skills.ts";
 import { type Selected, withTarget } from "./target.ts";
+import { Halt } from "./watch/halt.ts";
+import { Meter } from "./watch/meter.ts";
+import { Notes } from "./watch/notes.ts";
 import type { Copy } from "./workspace/index.ts";
 
 /** Gets everything ready for one assignment, as much at once as it can, and runs it. */
 export function perform(job: Job, assignment: Assignment, reporter: Reporter): Promise<Outcome> {
   job.log.quote(assignment.task?.title ?? assignment.request.title);
-  return withTarget(job, assignment, reporter, (selected) => performOn(job, assignment, reporter, selected));
+  const halt = new Halt(assignment.timeLeftMs);
+  const meter = new Meter(halt, assignment.allowance, () => reporter.news());
+  reporter.onAllowance = (allowance) => meter.allow(allowance);
+  const begun = { job, assignment, reporter, halt, meter, notes: new Notes(job.redactor, assignment.notes) };
+  return withTarget(job, assignment, reporter, (selected) => performOn(begun, selected)).finally(() => halt.close());
 }
 
-async function performOn(
-  job: Job,
-  assignment: Assignment,
-  reporter: Reporter,
-  { choice, installing }: Selected,
-): Promise<Outcome> {
+async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, selected: Selected): Promise<Outcome> {
+  const { job, assignment, reporter, halt } = begun;
+  const { choice, installing } = selected;
+  const startAt = Date.now() + (assignment.delayMs ?? 0);
   const { commit, parent, rules, directories = [] } = assignment;
   const secrets = secretsFor(job, assignment);
   if (!rules.config.sandbox) {
@@ -41,7 +47,7 @@ async function performOn(
   const needsRules = adapter.needsRules?.(target) || serversNeedRules(assignment);
   const workspace = await job.workspace;
   const [sandbox] = await Promise.all([job.sandbox(rules.config), workspace.fetch([commit, parent, rules.commit])]);
-  const work: Work = { job, assignment, reporter, sandbox, workspace };
+  const work: AgentWork = { ...begun, sandbox, workspace };
   const checkingOut = needsRules ? early(workspace.checkout(rules.commit)) : undefined;
   const reading = early(readBriefing(work));
   const { copy, ...state } = await makeCopy(work);
@@ -66,6 +72,14 @@ async function performOn(
     const diffFile = read.diff && "file" in read.diff ? read.diff.file : undefined;
     const readOnly = [installed?.root, rulesDir, diffFile].filter((path) => path !== undefined);
     const launch = { prompt, program: installed?.program, rules: rulesDir, directories: places };
+    if (startAt > Date.now()) {
+      reporter.step("waiting to restart");
+      await sleep(startAt - Date.now(), undefined, { signal: AbortSignal.any([job.signal, halt.signal]) }).catch(
+        () => {},
+      );
+    }
+    job.signal.throwIfAborted();
+    if (halt.reason) return halt.reason;
     const run = (): Promise<Outcome> => runAgent(work, { ...launch, choice, copy, readOnly, named, secrets });
     return await (keepsEdits(assignment) ? implement(work, copy, adapter.gitExcludes, run) : run());
   } finally {
@@ -73,8 +87,8 @@ async function performOn(
   }
 }
 
-async function makeCopy(work: Work): Promise<{ copy: Copy } & Pick<Briefing, "restored" | "setupFailure">> {
-  const { workspace, assignment } = work;
+async function makeCopy(work: AgentWork): Promise<{ copy: Copy } & Pick<Briefing, "restored" | "setupFailure">> {
+  const { workspace, assignment, halt } = work;
   const { kind, commit, parent, rules } = assignment;
   // A CLI may read these files by itself, and no change may instruct its own judge.
   const { tree, paths: restored } = isJudging(assignment)
@@ -82,8 +96,9 @@ async function makeCopy(work: Work): Promise<{ copy: Copy } & Pick<Briefing, "re
     : { tree: commit, paths: [] };
   // `setup` is the change's code as much as its tests are, and a security review runs none.
   if (kind === "security") return { copy: await workspace.copy({ commit, tree }), restored };
-  const made = await copyWithSetup(work, { commit, tree });
+  const made = await copyWithSetup(work, { commit, tree }, halt.signal);
   if ("copy" in made) return { ...made, restored };
+  if (halt.reason) throw new AssignmentFailed(halt.reason.failure, halt.reason.detail);
   const detail = `The setup command \`${made.failed.command}\` failed.\n${made.failed.output}`;
   if (commit === parent) throw new AssignmentFailed("setup", detail);
   // The change itself may have broken it, and then an agent has to see those files to put it right.

@@ -4,7 +4,7 @@ import type { Verification } from "../core/messages.ts";
 import { count } from "../core/text.ts";
 import { verify } from "./commands.ts";
 import { leftoverConflicts } from "./conflict-markers.ts";
-import { early, type Work } from "./job.ts";
+import { type AgentWork, early, type Work } from "./job.ts";
 import { messageOf, type Outcome } from "./outcome.ts";
 import { findWeakened, mayHoldTests } from "./weakened.ts";
 import type { Censor, Collected, Copy } from "./workspace/index.ts";
@@ -18,7 +18,7 @@ const CHANGE_LIMITS = {
 
 /** Runs an agent that writes, saves its files however it ends, and verifies them if it says that it is done. */
 export async function implement(
-  work: Work,
+  work: AgentWork,
   copy: Copy,
   excludes: string[] | undefined,
   runAgent: () => Promise<Outcome>,
@@ -47,7 +47,7 @@ export async function implement(
   uploading.catch(() => refused.abort());
   try {
     const outcome = await running;
-    if ("failure" in outcome || job.signal.aborted) return outcome;
+    if (!("result" in outcome) || job.signal.aborted) return outcome;
     return { ...outcome, verification: await check(work, change, refused.signal) };
   } finally {
     await uploading;
@@ -67,17 +67,23 @@ async function check(work: Work, { tree, files }: Collected, signal: AbortSignal
   return { ...verification, ...(weakened.length > 0 && { weakened }) };
 }
 
-async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, signal: AbortSignal): Promise<void> {
-  const { job, assignment } = work;
+async function saveWhileRunning(
+  work: AgentWork,
+  collect: () => Promise<Collected>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { job, assignment, notes } = work;
   let saved: string | undefined;
+  let noted = notes.count;
   for await (const _tick of every(job.options.checkpointMs ?? CHECKPOINT_MS, undefined, { signal })) {
     if (signal.aborted) return;
     try {
       const change = await collect();
       const isAtStart = !saved && change.files.length === 0 && assignment.commit === assignment.parent;
-      if (isAtStart || change.tree === saved) continue;
+      const { count: notesNow } = notes;
+      if ((isAtStart || change.tree === saved) && notesNow === noted) continue;
       await upload(work, change);
-      saved = change.tree;
+      [saved, noted] = [change.tree, notesNow];
     } catch (error) {
       job.heed(error);
       job.log.say(`Could not save the work so far: ${messageOf(error)}`);
@@ -85,7 +91,7 @@ async function saveWhileRunning(work: Work, collect: () => Promise<Collected>, s
   }
 }
 
-async function upload({ job, assignment }: Work, { tree, files, leftOut }: Collected): Promise<void> {
+async function upload({ job, assignment, notes }: AgentWork, { tree, files, leftOut }: Collected): Promise<void> {
   const shown = job.redactor.message(leftOut.slice(0, 20));
-  await job.options.hub.checkpoint({ assignment: assignment.id, tree, files, leftOut: shown });
+  await job.options.hub.checkpoint({ assignment: assignment.id, tree, files, leftOut: shown, notes: notes.text });
 }

@@ -9,6 +9,9 @@ import type { Reporter } from "./progress.ts";
 import { Redactor } from "./redactor.ts";
 import { Repositories } from "./repositories.ts";
 import { openSandbox, PACKAGE_REGISTRIES, type Sandbox } from "./sandbox/index.ts";
+import type { Halt } from "./watch/halt.ts";
+import type { Meter } from "./watch/meter.ts";
+import type { Notes } from "./watch/notes.ts";
 import { openWorkspace, type Workspace } from "./workspace/index.ts";
 
 export interface WorkerHub extends Hub {
@@ -45,6 +48,13 @@ export interface Work<Kind extends Duty = Assignment> {
   reporter: Reporter;
   sandbox: Sandbox;
   workspace: Workspace;
+}
+
+/** An agent's work, with what the worker observes of it. */
+export interface AgentWork extends Work {
+  halt: Halt;
+  meter: Meter;
+  notes: Notes;
 }
 
 /** What lasts from one assignment to the next. */

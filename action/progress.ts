@@ -1,5 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
-import type { Progress } from "../core/messages.ts";
+import type { Allowance, Hub, Progress } from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
 
 const ACTIVITY_MS = 1_000;
@@ -8,9 +8,12 @@ const HEARTBEAT_MS = 30_000;
 /** Tells the hub how one assignment is going. Nothing ever waits for it. */
 export class Reporter {
   /** What runs the agent, as far as that is known. */
-  readonly target: Pick<Progress, "cli" | "model"> = {};
+  readonly target: Pick<Progress, "cli" | "model" | "chosen"> = {};
+  /** Asked for each report, once an agent runs. */
+  measure: () => Pick<Progress, "usage" | "status"> = () => ({});
+  onAllowance: (allowance: Allowance) => void = () => {};
   readonly #assignment: number;
-  readonly #send: (progress: Progress) => Promise<void>;
+  readonly #send: Hub["progress"];
   readonly #onError: (error: unknown) => void;
   #step = "";
   #activity: string[] = [];
@@ -20,7 +23,7 @@ export class Reporter {
   #hasNews = false;
   #closed = false;
 
-  constructor(assignment: number, send: (progress: Progress) => Promise<void>, onError: (error: unknown) => void) {
+  constructor(assignment: number, send: Hub["progress"], onError: (error: unknown) => void) {
     this.#assignment = assignment;
     this.#send = send;
     this.#onError = onError;
@@ -34,6 +37,11 @@ export class Reporter {
   activity(line: string): void {
     if (!line.trim()) return;
     if (this.#activity.push(line) > LIMITS.activityLines) this.#activity.shift();
+    this.news();
+  }
+
+  /** Has the next report sent soon. */
+  news(): void {
     if (this.#hasNews) return;
     this.#hasNews = true;
     this.#schedule();
@@ -60,7 +68,8 @@ export class Reporter {
     this.#hasNews = false;
     this.#inFlight += 1;
     const activity = this.#activity.map((line) => cut(oneLine(line), LIMITS.activityChars));
-    this.#send({ assignment: this.#assignment, ...this.target, step: this.#step, activity })
+    this.#send({ assignment: this.#assignment, ...this.target, ...this.measure(), step: this.#step, activity })
+      .then((reply) => this.#closed || (reply?.allowance && this.onAllowance(reply.allowance)))
       .catch((error: unknown) => this.#closed || this.#onError(error))
       .finally(() => {
         this.#inFlight -= 1;

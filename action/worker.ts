@@ -1,4 +1,4 @@
-import { type Duty, type Progress, Refusal } from "../core/messages.ts";
+import { type Duty, type Hub, Refusal } from "../core/messages.ts";
 import { perform } from "./assignment.ts";
 import { doChore } from "./chores.ts";
 import { Job, type WorkerOptions } from "./job.ts";
@@ -27,13 +27,13 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
 async function work(job: Job, duty: Duty): Promise<Duty | null> {
   const { id } = duty;
   const { hub } = job.options;
-  const send = (progress: Progress): Promise<void> => hub.progress(job.redactor.message(progress));
+  const send: Hub["progress"] = (progress) => hub.progress(job.redactor.message(progress));
   const reporter = new Reporter(id, send, (error) => job.heed(error));
   // A result and a command's output were redacted as they came, and the hub must get the rest of a verification as it is.
   const finish = (outcome: Outcome): Promise<Duty | null> =>
     hub.finish({
       assignment: id,
-      ...job.redactor.message(reporter.target),
+      ...job.redactor.message({ ...reporter.target, ...reporter.measure() }),
       outcome: "failure" in outcome ? { ...outcome, detail: job.redactor.text(outcome.detail) } : outcome,
     });
 

@@ -6,6 +6,7 @@ import { sandboxAvailable } from "../action/sandbox/index.ts";
 import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
+import { outputMemory, proxyStreaming } from "./output.ts";
 import { type Measured, measureQuest } from "./quest.ts";
 import { chain, sampleRepository, type Shape } from "./sample.ts";
 import { validateTime } from "./validate.ts";
@@ -106,6 +107,16 @@ const SECTIONS: Record<string, () => Promise<void>> = {
       const name = `Time for a random graph of ${tasks} tasks of ${taskSeconds} s on ${slots} slots, against its bound`;
       row(name, ms / 1000 / taskSeconds / boundOf(graph, slots), " times", { most: 1.15 });
     }
+  },
+
+  async output() {
+    for (const chars of [100, 20_000, 5_000_000]) {
+      const name = `A worker's peak memory for 1 GB of agent output, in lines of ${chars} characters`;
+      row(name, await outputMemory(1e9, chars), " MiB", { most: 150 });
+    }
+    const { peakMiB, sentAtFirstByte } = await proxyStreaming(1e9);
+    row("The same for a model response of 1 GB, counted at the key proxy", peakMiB, " MiB", { most: 150 });
+    row("Share of it that was sent when the agent had its first byte", 100 * sentAtFirstByte, "%", { most: 5 });
   },
 
   async intake() {

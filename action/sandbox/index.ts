@@ -14,7 +14,7 @@ import type { Endpoint, RunOptions, RunResult, Sandbox, SandboxOptions, Service 
 
 export { PACKAGE_REGISTRIES } from "./allowlist.ts";
 export { SANDBOX_PATHS } from "./bubblewrap.ts";
-export { createKeyProxy, type KeyProxyOptions } from "./key-proxy.ts";
+export { createKeyProxy, type KeyProxyOptions, type ModelRequest } from "./key-proxy.ts";
 export { sandboxAvailable, SandboxUnavailable } from "./probe.ts";
 export type { Directories, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
 

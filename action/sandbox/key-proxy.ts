@@ -1,4 +1,10 @@
-import { request as httpRequest, validateHeaderValue, type IncomingMessage, type RequestListener } from "node:http";
+import {
+  type ClientRequest,
+  request as httpRequest,
+  validateHeaderValue,
+  type IncomingMessage,
+  type RequestListener,
+} from "node:http";
 import { request as httpsRequest } from "node:https";
 import { Readable } from "node:stream";
 import { endToEnd, forward, refuse } from "./forward.ts";
@@ -13,6 +19,14 @@ export interface KeyProxyOptions {
   allowPaths: RegExp;
   /** Why a request with this JSON body may not pass, if that is so. With it, a body is read whole before it is sent. */
   objection?: (body: unknown) => string | undefined;
+  /** Called just before a request is sent on. It observes the exchange, or says why there may be none. */
+  admit?: (request: ModelRequest) => string | ((upstream: ClientRequest) => void);
+}
+
+export interface ModelRequest {
+  method: string;
+  path: string;
+  bytes: number;
 }
 
 const CREDENTIALS = /^(authorization|(set-)?cookie|(x-(goog-)?)?api-key)$/;
@@ -24,7 +38,8 @@ const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]);
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 
 /** Adds the model key to requests outside the sandbox, so that nothing inside ever holds it. */
-export function createKeyProxy({ upstream, header, value, allowPaths, objection }: KeyProxyOptions): RequestListener {
+export function createKeyProxy(options: KeyProxyOptions): RequestListener {
+  const { upstream, header, value, allowPaths, objection, admit } = options;
   const base = URL.parse(upstream);
   if (!base || !/^https?:$/.test(base.protocol))
     throw new Error("The model's base URL must start with https:// or http://.");
@@ -45,22 +60,30 @@ export function createKeyProxy({ upstream, header, value, allowPaths, objection 
       return refuse(response, 403, `Questline's key proxy does not forward ${method} ${path}.`);
     }
     const headers = { ...endToEnd(request.headers, CREDENTIALS), [header.toLowerCase()]: key };
-    const pass = (body: Readable): void => {
+    const pass = (body: Readable, bytes: number): void => {
+      const observe = admit?.({ method, path, bytes });
+      if (typeof observe === "string") return refuse(response, 403, refusal(observe));
       try {
-        forward(body, response, send(base, { method, path: prefix + url, headers }), CREDENTIALS);
+        const sent = send(base, { method, path: prefix + url, headers });
+        forward(body, response, sent, CREDENTIALS);
+        observe?.(sent);
       } catch {
         refuse(response, 400, "Questline's key proxy cannot forward this request's URL or headers.");
       }
     };
-    if (!objection) return pass(request);
+    if (!objection) return pass(request, Number(request.headers["content-length"] ?? 0));
     readBody(request)
       .then((body) => {
         const reason = body.length > 0 && objection(JSON.parse(body.toString()));
-        if (reason) refuse(response, 403, `Questline's key proxy refused this request: ${reason}.`);
-        else if (!response.destroyed) pass(Readable.from(body));
+        if (reason) refuse(response, 403, refusal(reason));
+        else if (!response.destroyed) pass(Readable.from(body), body.length);
       })
       .catch(() => refuse(response, 400, `Questline's key proxy takes plain JSON of up to ${MAX_BODY_BYTES} bytes.`));
   };
+}
+
+function refusal(reason: string): string {
+  return `Questline's key proxy refused this request: ${reason}.`;
 }
 
 async function readBody(request: IncomingMessage): Promise<Buffer> {

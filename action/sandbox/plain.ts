@@ -1,6 +1,7 @@
 import { renameSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { processTree } from "./process-tree.ts";
 import { kill } from "./supervise.ts";
 import type { Directories, Launcher } from "./types.ts";
 
@@ -45,5 +46,7 @@ export function plainLauncher(dir: string, bridgeScript: string): Launcher {
 }
 
 async function killGroup(pid: number): Promise<void> {
+  // A child may have left the group.
+  for (const each of processTree(pid)) kill(each.pid);
   for (let poll = 0; poll < GROUP_POLLS && kill(-pid); poll++) await sleep(2);
 }

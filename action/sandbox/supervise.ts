@@ -10,7 +10,7 @@ import type { BridgeOrder, BridgeReport, Launch, RunOptions, RunResult } from ".
 const DRAIN_MS = 500;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-interface Supervision extends Pick<RunOptions, "stdin" | "timeoutMs" | "onLine"> {
+interface Supervision extends Pick<RunOptions, "stdin" | "timeoutMs" | "onLine" | "onStart" | "onOutput"> {
   launch: Launch;
   order: BridgeOrder;
   dir: string;
@@ -67,6 +67,8 @@ export async function supervise(run: Supervision): Promise<Omit<RunResult, "bloc
     // Only the bridge holds this channel, so it closes when the run is over, whoever still holds the output pipes.
     readLines(channel, (line) => (report = parseReport(line))).then(() => ending.resolve("exited")),
   ]);
+  for (const pipe of [stdout, stderr]) pipe.on("data", () => run.onOutput?.());
+  run.onStart?.(pid);
   channel.write(`${JSON.stringify(run.order)}\n`);
 
   const cancel = (): void => ending.resolve("cancelled");

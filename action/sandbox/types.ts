@@ -48,6 +48,10 @@ export interface RunOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   onLine: (stream: "stdout" | "stderr", line: string) => void;
+  /** With the id of the run's first process, as the worker sees it. */
+  onStart?: (pid: number) => void;
+  /** For any output, also that which ends no line. */
+  onOutput?: () => void;
 }
 
 export interface RunResult {

@@ -17,21 +17,18 @@ export class Relay {
   refusal: string | undefined;
   /** Calls that have no answer yet. */
   inFlight = 0;
+  lastCallAt = 0;
   readonly #job: Job;
   readonly #assignment: Assignment;
-  readonly #onAnswered: (call: ToolCall, reply: ToolReply) => void;
+  readonly #onCall: (call: ToolCall) => void;
   readonly #grace = new AbortController();
   #timer: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(job: Job, assignment: Assignment, onAnswered: (call: ToolCall, reply: ToolReply) => void = () => {}) {
+  constructor(job: Job, assignment: Assignment, onCall: (call: ToolCall) => void) {
     this.#job = job;
     this.#assignment = assignment;
-    this.#onAnswered = onAnswered;
-  }
-
-  get accepted(): { arguments: unknown } | undefined {
-    return this.outcome && "result" in this.outcome ? { arguments: this.outcome.result } : undefined;
+    this.#onCall = onCall;
   }
 
   /** Aborted when the agent lingers after its outcome. */
@@ -46,7 +43,10 @@ export class Relay {
     const waits = waitsForAgent(name, args);
     const reply = this.#last
       .then(() => this.#send(name, args, waits ? gone : undefined))
-      .finally(() => (this.inFlight -= 1));
+      .finally(() => {
+        this.inFlight -= 1;
+        this.lastCallAt = Date.now();
+      });
     if (!waits) this.#last = reply;
     return reply;
   }
@@ -78,8 +78,8 @@ export class Relay {
         id: randomUUID(),
         ...job.redactor.message({ name, arguments: args }),
       };
+      this.#onCall(call);
       const reply = await job.options.hub.callTool(call, AbortSignal.any([job.signal, ...(gone ? [gone] : [])]));
-      this.#onAnswered(call, reply);
       if (!reply.ok) return this.refuse(name, reply.reason);
       if (reply.ends || closes) {
         this.outcome = reply.ends ? { asked: true } : { result: call.arguments };

@@ -93,7 +93,7 @@ describe("an agent's result", () => {
   test("is a failure with the hub's reasons when no call was accepted", async () => {
     const rig = workerRig();
     const request = { number: 7, title: "Unread", body: "long ".repeat(200_000) };
-    const script = `questline-tool plan_submit '{oops'; questline-tool plan_submit '{}' || echo "exit $?"`;
+    const script = `questline-tool plan_submit '{oops'; questline-tool plan_submit '{"tasks":1}' || echo "exit $?"`;
     rig.assign("plan", { request, config: agent(script) });
     const [{ failure, detail }] = await rig.run();
     expect(failure).toBe("no_result");
