@@ -15,5 +15,6 @@ default_events:
   - issue_comment
   - issues
   - pull_request
+  - pull_request_review_comment
   - push
   - workflow_run

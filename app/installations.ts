@@ -38,10 +38,8 @@ export class Installations {
     const address = { at: { owner, repo }, url: `${webUrl(this.#app.apiUrl)}/${repository}` };
     const installation = this.#installation(installationId);
     const reach = { installation, octokit: installation.octokit, ...address };
-    const sibling = (name: string): Repository | undefined =>
-      this.#watchesOf(installationId).find((other) => fold(fullNameOf(other.repository.remote)) === fold(name))
-        ?.repository;
-    const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services, sibling);
+    const all = (): Repository[] => this.#watchesOf(installationId).map((each) => each.repository);
+    const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services, all);
     this.#watches.set(id, watch);
     if (defaultBranch) {
       watch.defaultBranch = defaultBranch;

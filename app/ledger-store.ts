@@ -69,16 +69,39 @@ export class LedgerStore {
 
   /** Another subject's ledger as it is stored now, leaving its own cache alone. */
   async peek(number: number): Promise<Ledger | null> {
-    const { octokit, at } = this.#remote;
-    const where = { ...at, path: ledgerPath(number), ref: `refs/heads/${LEDGER_BRANCH}` };
-    const file = (await unless([404], octokit.rest.repos.getContent(where)))?.data;
-    if (!file || Array.isArray(file)) return null;
+    const sha = await this.#shaOf(ledgerPath(number));
     try {
-      return await this.#read(number, file.sha);
+      return sha ? await this.#read(number, sha) : null;
     } catch (error) {
       if (error instanceof LedgerTrouble) return null;
       throw error;
     }
+  }
+
+  /** Another file of the ledgers' branch. */
+  async readFile(path: string): Promise<{ sha: string; text: string } | undefined> {
+    const sha = await this.#shaOf(path);
+    return sha ? { sha, text: (await readBlob(this.#remote, sha)).toString() } : undefined;
+  }
+
+  /** Resolves to its new SHA, or to nothing if it was no longer at `sha`. */
+  async writeFile(path: string, text: string, sha: string | undefined): Promise<string | undefined> {
+    try {
+      await this.#writes.add(() => this.#write(path, text, sha));
+      return blobId(Buffer.from(text));
+    } catch (error) {
+      if (isConflict(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async #shaOf(path: string): Promise<string | undefined> {
+    const { octokit, at } = this.#remote;
+    const file = await unless(
+      [404],
+      octokit.rest.repos.getContent({ ...at, path, ref: `refs/heads/${LEDGER_BRANCH}` }),
+    );
+    return !file || Array.isArray(file.data) ? undefined : file.data.sha;
   }
 
   /** Another subject's ledger, from memory if its own passes keep it there. */
@@ -97,7 +120,7 @@ export class LedgerStore {
     const before = this.#entries.get(ledger.number);
     const text = `${JSON.stringify(ledger, null, 1)}\n`;
     try {
-      await this.#writes.add(() => this.#write(ledger.number, text, before?.blob));
+      await this.#writes.add(() => this.#write(ledgerPath(ledger.number), text, before?.blob));
     } catch (error) {
       // The write may have landed all the same, so what is cached says nothing any more.
       this.forget(ledger.number);
@@ -130,10 +153,9 @@ export class LedgerStore {
     return parsed.data;
   }
 
-  async #write(number: number, text: string, sha: string | undefined): Promise<void> {
+  async #write(path: string, text: string, sha: string | undefined): Promise<void> {
     const { octokit, at } = this.#remote;
-    const path = ledgerPath(number);
-    const message = `Save ledger ${number} [skip ci]`;
+    const message = `Save ${path} [skip ci]`;
     if (this.hasBranch) {
       const content = Buffer.from(text).toString("base64");
       await octokit.rest.repos.createOrUpdateFileContents({

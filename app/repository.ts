@@ -1,14 +1,18 @@
 // All that the hub remembers about one repository. It is a cache: losing it costs requests, never work.
+import { LRUCache } from "lru-cache";
 import type { Logger } from "probot";
 import type { Context } from "../core/facts.ts";
+import type { Usage } from "../core/messages.ts";
 import type { Rules } from "../core/rules.ts";
-import type { Remote } from "./github/remote.ts";
+import { fold } from "../core/text.ts";
+import { fullNameOf, type Remote } from "./github/remote.ts";
 import type { Keys } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
 import { listedIn } from "./read/neighbours.ts";
 import { RulesReader } from "./read/rules.ts";
 import type { Tips } from "./read/tips.ts";
 import { Slots } from "./slots.ts";
+import { Spending } from "./spending.ts";
 import type { Timing } from "./timing.ts";
 import { ConfigCheck } from "./write/config-check.ts";
 import { Gate } from "./write/gate.ts";
@@ -25,8 +29,8 @@ export interface Surroundings {
   rulesChanged: () => void;
   /** Asks for a pass over one of the repository's issues or pull requests. */
   wake: (number: number) => void;
-  /** Another repository of the same installation. */
-  sibling: (fullName: string) => Repository | undefined;
+  /** The installation's repositories. */
+  all: () => Repository[];
 }
 
 export class Repository {
@@ -37,23 +41,40 @@ export class Repository {
   readonly configCheck: ConfigCheck;
   readonly slots: Slots;
   readonly wake: Surroundings["wake"];
-  readonly sibling: Surroundings["sibling"];
+  readonly spending: Spending;
+  readonly #usage = new LRUCache<number, Map<number, Usage>>({ max: 1_000 });
   /** The newest rules that any pass has read. */
   rules: Rules | undefined;
   readonly #reader: RulesReader;
   readonly #rulesChanged: () => void;
+  readonly #all: Surroundings["all"];
 
-  constructor(remote: Remote, services: Services, { rulesChanged, wake, sibling }: Surroundings) {
+  constructor(remote: Remote, services: Services, { rulesChanged, wake, all }: Surroundings) {
     this.remote = remote;
     this.services = services;
     this.wake = wake;
-    this.sibling = sibling;
+    this.#all = all;
     this.ledgers = new LedgerStore(remote);
+    this.spending = new Spending(this.ledgers, () =>
+      all().flatMap((other) => (other === this ? [] : [other.spending])),
+    );
     this.gate = new Gate(remote, this.ledgers, wake);
     this.slots = new Slots(wake);
     this.#reader = new RulesReader(remote);
     this.configCheck = new ConfigCheck(remote, this.#reader);
     this.#rulesChanged = rulesChanged;
+  }
+
+  /** What each of a ledger's assignments has reported using so far. */
+  usageOf(number: number): Map<number, Usage> {
+    const usage = this.#usage.get(number) ?? new Map<number, Usage>();
+    this.#usage.set(number, usage);
+    return usage;
+  }
+
+  /** Another repository of the same installation. */
+  sibling(fullName: string): Repository | undefined {
+    return this.#all().find(({ remote }) => fold(fullNameOf(remote)) === fold(fullName));
   }
 
   /** The other repositories that the rules draw on or name, in lower case. */
@@ -75,6 +96,8 @@ export class Repository {
       rules,
       neighbours,
       others: this.slots.othersThan(number),
+      pools: this.spending.pools(number, rules, Date.now()),
+      usage: this.usageOf(number),
       now: Date.now(),
       seal: (...approval) => this.services.keys.seal(this.remote.id, ...approval),
     };
@@ -82,8 +105,9 @@ export class Repository {
 }
 
 /** The part of the rules that can change things for a quest or pull request that is at rest. */
-function bearing({ config, blockers, agents, hasWorkflow }: Rules): string {
-  const { label, gate, base, max_jobs, repositories } = config;
+function bearing({ config, policies, blockers, agents, hasWorkflow }: Rules): string {
+  const { label, gate, base, max_jobs, repositories, budget, targets } = config;
   const limits = agents.flatMap(({ name, maxParallel }) => (maxParallel ? [[name, maxParallel]] : []));
-  return JSON.stringify([label, gate.scope, gate.require, base, max_jobs, repositories, limits, blockers, hasWorkflow]);
+  const bounds = [base, max_jobs, repositories, limits, budget, targets, policies.map((policy) => policy.budget)];
+  return JSON.stringify([label, gate, bounds, blockers, hasWorkflow]);
 }

@@ -44,10 +44,9 @@ export function routes({ log, oidc, keys, calls, signal }: Parts): Hono {
   app.post("/worker/finish", ticketed, large, async (c) =>
     c.json({ assignment: await calls.finish(c.var.ticket, await read(c, Finish)) }),
   );
-  app.post("/worker/progress", ticketed, small, async (c) => {
-    await calls.progress(c.var.ticket, await read(c, Progress));
-    return c.json({});
-  });
+  app.post("/worker/progress", ticketed, small, async (c) =>
+    c.json(await calls.progress(c.var.ticket, await read(c, Progress))),
+  );
   app.post("/worker/checkpoint", ticketed, large, async (c) => {
     await calls.checkpoint(c.var.ticket, await read(c, Checkpoint));
     return c.json({});

@@ -1,23 +1,25 @@
 // One issue or pull request. Whatever the cause, a pass is the same: read the facts, decide, save, write the difference.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { progressOf } from "../core/companions.ts";
 import { decide } from "../core/decide.ts";
 import type { Neighbour } from "../core/facts.ts";
-import { isQuest, type Job, type Ledger } from "../core/ledger.ts";
+import { isQuest, type Ledger } from "../core/ledger.ts";
 import { Refusal } from "../core/messages.ts";
 import type { Report } from "../core/reports.ts";
 import { intends, liveJobs } from "../core/transitions.ts";
 import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
+import { Pulse } from "./pulse.ts";
 import { EmptyRepository, type Reading, readFacts } from "./read/facts.ts";
 import type { LabelHint } from "./read/issue.ts";
 import { compare } from "./read/pulls.ts";
 import type { Repository } from "./repository.ts";
-import { sceneOf } from "./scene.ts";
 import { ownUpTo } from "./trouble.ts";
 import { questIssueOf } from "./write/gate.ts";
 import { sendReply } from "./write/replies.ts";
+import { removeRoleBranch } from "./write/role.ts";
 import { Views } from "./write/views.ts";
 
 /** Saves lost to another hub, and decisions that follow from receipts, in one pass. */
@@ -37,6 +39,7 @@ interface Errand extends PromiseWithResolvers<Reading> {
 export class Subject {
   readonly number: number;
   readonly views: Views;
+  readonly pulse: Pulse;
   /** The base branch and own commits of its open pull request: a push of one to the other moves the merge base. */
   watching: { base: string; commits: string[] | null } | undefined;
   /** As of the last pass. */
@@ -45,14 +48,15 @@ export class Subject {
   readonly #neighbour: (number: number) => Subject;
   readonly #intents: Intents;
   readonly #queue = new PQueue({ concurrency: 1 });
-  readonly #heard = new Map<string, number>();
-  readonly #endedRuns = new Set<string>();
   #label: LabelHint | undefined;
   /** Counts hints about the tasks' issues, and those that a decision has covered. A new hub has missed any number. */
   readonly #taskNews = { hinted: 1, covered: 0 };
   #errands: Errand[] = [];
   #waiting: Promise<void> | undefined;
   #again: NodeJS.Timeout | undefined;
+  /** For what time alone changes: the end of a limit, a reminder, a missed heartbeat. */
+  #alarm: { timer?: NodeJS.Timeout; wakeAt?: number } = {};
+  #decided = Promise.withResolvers<void>();
   #setbacks = 0;
   #isGateSettled = true;
   #progress = "";
@@ -61,6 +65,7 @@ export class Subject {
     const { remote, services } = repository;
     this.number = number;
     this.views = new Views(remote, services.timing, services.log, services.signal);
+    this.pulse = new Pulse(services.timing.silence);
     this.#repository = repository;
     this.#neighbour = neighbour;
     this.#intents = new Intents(repository, this.views, {
@@ -79,7 +84,7 @@ export class Subject {
   }
 
   get hasSilentJob(): boolean {
-    return this.ledger !== null && liveJobs(this.ledger).some((job) => this.#suspects(job));
+    return this.ledger !== null && liveJobs(this.ledger).some((job) => this.pulse.suspects(job));
   }
 
   get hasTaskNews(): boolean {
@@ -91,14 +96,31 @@ export class Subject {
     return this;
   }
 
-  heardFrom(attempt: string): void {
-    this.#heard.set(attempt, Date.now());
+  /** Nothing more will happen here unless a person does something. */
+  get isOver(): boolean {
+    const { ledger } = this;
+    const isAtRest =
+      !ledger || (liveJobs(ledger).length === 0 && ledger.errands.length === 0 && (ledger.ended ?? !ledger.quest));
+    return Boolean(isAtRest) && !this.isBusy && !this.watching;
+  }
+
+  /** Resolves to whether the ledger came to pass this test before the time was up. */
+  async until(test: (ledger: Ledger) => boolean, time: number): Promise<boolean> {
+    const stop = new AbortController();
+    const late = sleep(Math.max(0, time - Date.now()), "late", { signal: stop.signal, ref: false }).catch(() => "late");
+    try {
+      while (!this.ledger || !test(this.ledger))
+        if ((await Promise.race([this.#decided.promise, late])) === "late") return false;
+      return true;
+    } finally {
+      stop.abort();
+    }
   }
 
   /** Never rejects: a pass that fails is tried again. Hints and reports that arrive together share one pass. */
   recheck({ label, runEnded }: Hint = {}): Promise<void> {
     if (label && label.updatedAt >= (this.#label?.updatedAt ?? 0)) this.#label = label;
-    if (runEnded) this.#endedRuns.add(runEnded);
+    if (runEnded) this.pulse.runEnded(runEnded);
     this.#waiting ??= Promise.resolve().then(() =>
       this.#queue.add(() => {
         this.#waiting = undefined;
@@ -180,6 +202,9 @@ export class Subject {
       // Also after a failure: a gate that should no longer be green cannot wait for the ledger.
       await this.#settleGate(reading);
       this.#tellHome(reading);
+      const { pullNode } = reading;
+      if (pullNode) await removeRoleBranch(this.#repository.remote, pullNode);
+      if (this.ledger && liveJobs(this.ledger).length === 0) await this.#repository.spending.record(this.ledger);
     }
   }
 
@@ -209,13 +234,22 @@ export class Subject {
     return readFacts(this.#repository, this.number, {
       label: this.#label,
       tasks,
-      suspects: (job) => this.#suspects(job),
+      suspects: (job) => this.pulse.suspects(job),
     });
   }
 
-  #suspects({ attempt, at }: Job): boolean {
-    const silence = Date.now() - (this.#heard.get(attempt) ?? at);
-    return this.#endedRuns.has(attempt) || silence > this.#repository.services.timing.silence;
+  #setAlarm(wakeAt: number | undefined): void {
+    clearTimeout(this.#alarm.timer);
+    const { ledger } = this;
+    const due = Math.min(wakeAt ?? Infinity, (ledger && this.pulse.nextSuspicion(ledger)) ?? Infinity);
+    const ring = (): void => {
+      if (this.#repository.services.signal.aborted) return;
+      if (this.hasSilentJob || Date.now() >= (wakeAt ?? Infinity)) void this.recheck();
+      else this.#setAlarm(wakeAt);
+    };
+    // A timer cannot be set further than some 24 days ahead.
+    const timer = due === Infinity ? undefined : setTimeout(ring, Math.min(due - Date.now(), 2 ** 30)).unref();
+    this.#alarm = { timer, wakeAt };
   }
 
   /** A label on edited text is refused only once its webhook, which has the approved text, has had time to come. */
@@ -244,12 +278,11 @@ export class Subject {
     let before = first;
     for (let turn = 1; turn <= TURNS; turn++, before = await this.#read()) {
       const context = this.#repository.context(this.number, before);
-      const { ledger, replies, refusals, demand } = decide(before.ledger, before.facts, context, reports);
+      const { ledger, replies, refusals, demand, wakeAt } = decide(before.ledger, before.facts, context, reports);
       slots.update(this.number, demand, before.rules.config.max_jobs);
       const reading = { ...before, ledger };
       this.neighbours = before.neighbours;
-      for (const reply of replies)
-        await sendReply(this.#repository, reply, reading, sceneOf(this.#repository, reading));
+      for (const reply of replies) await sendReply(this.#repository, reply, reading);
 
       // A cursor that has passed only strangers' comments is not worth a write.
       const isSteered = before.facts.commands.some(({ maySteer }) => maySteer);
@@ -262,6 +295,13 @@ export class Subject {
       } else if (ledger) {
         ledgers.note(ledger, false);
       }
+      if (ledger) {
+        this.#repository.spending.note(ledger);
+        this.pulse.keepOnly(ledger, this.#repository.usageOf(this.number));
+      }
+      this.#setAlarm(wakeAt);
+      this.#decided.resolve();
+      this.#decided = Promise.withResolvers();
       const answer = (): void => {
         for (const { report, resolve, reject } of errands) {
           const refusal = report && refusals.get(report);

@@ -10,6 +10,15 @@ export interface Timing {
   retry: number;
   /** Changes to check runs are gathered for this long, and to the status comment for five times as long. */
   gather: number;
+  /** How long a worker's call is held open while its agent waits for another. Proxies allow about 30 s. */
+  hold: number;
 }
 
-export const TIMING: Timing = { sweep: 60_000, silence: 45_000, grace: 10_000, retry: 500, gather: 1_000 };
+export const TIMING: Timing = {
+  sweep: 60_000,
+  silence: 45_000,
+  grace: 10_000,
+  retry: 500,
+  gather: 1_000,
+  hold: 25_000,
+};

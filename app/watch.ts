@@ -1,7 +1,9 @@
 // Decides which of a repository's issues and pull requests need a pass. The sweep here is why a lost webhook is harmless.
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
+import { mayHoldCommand } from "../core/commands.ts";
 import { issueOfBranch, issueOfRef, questLabel } from "../core/names.ts";
+import { openQuestions } from "../core/questions.ts";
 import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
 import { Repository, type Services, type Surroundings } from "./repository.ts";
@@ -10,6 +12,7 @@ import { Subject } from "./subject.ts";
 /** Covers the difference between GitHub's clock and ours, and a listing that lags. */
 const OVERLAP = 60_000;
 const PASSES_AT_ONCE = 4;
+const DAY = 86_400_000;
 
 interface Listed {
   number: number;
@@ -38,14 +41,14 @@ export class Watch {
 
   readonly #dropping = new AbortController();
 
-  constructor(remote: Remote, services: Services, sibling: Surroundings["sibling"]) {
+  constructor(remote: Remote, services: Services, all: Surroundings["all"]) {
     const signal = AbortSignal.any([services.signal, this.#dropping.signal]);
     setMaxListeners(0, signal);
     this.repository = new Repository(
       remote,
       { ...services, signal },
       {
-        sibling,
+        all,
         wake: (number) => void this.subject(number).recheck(),
         rulesChanged: () => {
           this.#sweptAt = undefined;
@@ -81,10 +84,21 @@ export class Watch {
     return labels.some((each) => !label || questLabel(typeof each === "string" ? each : (each.name ?? ""), label));
   }
 
+  /** The repository's open quests. */
+  get quests(): Subject[] {
+    return [...this.#subjects.values()].filter(({ ledger }) => ledger?.quest && !ledger.ended);
+  }
+
   /** The open quest that has this issue for one of its tasks. */
   questOfTask(number: number): Subject | undefined {
-    return [...this.#subjects.values()].find(
-      ({ ledger }) => !ledger?.ended && ledger?.quest?.tasks.some(({ issue }) => issue?.number === number),
+    return this.quests.find(({ ledger }) => ledger?.quest?.tasks.some(({ issue }) => issue?.number === number));
+  }
+
+  /** The quest that has an open question on this issue or pull request. */
+  askingOn(number: number): Subject | undefined {
+    return this.quests.find(
+      ({ ledger }) =>
+        ledger && [ledger.number, ledger.pull?.number].includes(number) && openQuestions(ledger).length > 0,
     );
   }
 
@@ -147,7 +161,7 @@ export class Watch {
     else numbers.push(...(await this.#changedSince(since - OVERLAP)));
     for (const [number, subject] of this.#subjects) {
       if (subject.hasSilentJob || subject.hasTaskNews) numbers.push(number);
-      else if (!subject.isBusy && !subject.watching && (subject.ledger?.ended ?? !subject.ledger)) this.#forget(number);
+      else if (subject.isOver) this.#forget(number);
     }
     this.repository.slots.offer(this.repository.rules?.config.max_jobs ?? 0);
     await this.#recheck(numbers);
@@ -195,7 +209,21 @@ export class Watch {
     );
     for (const { number } of changed) this.questOfTask(number)?.expectTaskNews();
     const held = changed.flatMap(({ number }) => this.heldUpBy(number));
-    return [...changed.filter((item) => item.pull_request ?? this.concerns(item)), ...held].map(({ number }) => number);
+    const { known = [], others = [] } = Object.groupBy(changed, (item) =>
+      (item.pull_request ?? this.concerns(item)) ? "known" : "others",
+    );
+    const commanded = others.length > 0 ? await this.#commandedSince(since) : [];
+    return [...[...known, ...held].map(({ number }) => number), ...commanded];
+  }
+
+  /** Some commands work on any issue. */
+  async #commandedSince(since: number): Promise<number[]> {
+    const { octokit, at } = this.repository.remote;
+    const query = { ...at, since: new Date(since).toISOString(), per_page: 100 };
+    const comments = await octokit.paginate(octokit.rest.issues.listCommentsForRepo, query);
+    return comments
+      .filter(({ user, body = "" }) => user?.type === "User" && mayHoldCommand(body))
+      .map(({ issue_url }) => Number(issue_url.slice(issue_url.lastIndexOf("/") + 1)));
   }
 
   /** All that could be under way. A quest has its branch or its refs until it ends, even if it was merged unseen. */
@@ -211,16 +239,18 @@ export class Watch {
       );
       return (await Promise.all(lists)).flat();
     };
-    const [issues, pulls, branches, refs] = await Promise.all([
+    const [issues, pulls, branches, refs, commanded] = await Promise.all([
       unless([410], labelled()),
       rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, open) : [],
       octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "heads/quest" }),
       octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "questline" }),
+      rules?.commands.length ? this.#commandedSince(Math.max(remote.installation.installedAt, Date.now() - DAY)) : [],
     ]);
     await this.#recheck([
       ...[...(issues ?? []), ...pulls].map(({ number }) => number),
       ...branches.flatMap(({ ref }) => issueOfBranch(ref.replace("refs/heads/", "")) ?? []),
       ...refs.flatMap(({ ref }) => issueOfRef(ref) ?? []),
+      ...commanded,
       ...this.#subjects.keys(),
     ]);
   }

@@ -3,7 +3,14 @@ import type { RequestListener } from "node:http";
 import type { Probot } from "probot";
 import { isTeamFile } from "../agents/loader/index.ts";
 import { mayHoldCommand } from "../core/commands.ts";
-import { baseOfLabel, issueOfBranch, numberOfAttempt, questLabel, WORKFLOW_PATH } from "../core/names.ts";
+import {
+  baseOfLabel,
+  issueOfBranch,
+  needsYouLabel,
+  numberOfAttempt,
+  questLabel,
+  WORKFLOW_PATH,
+} from "../core/names.ts";
 import { fold } from "../core/text.ts";
 import { intends } from "../core/transitions.ts";
 import type { Installations } from "./installations.ts";
@@ -83,6 +90,8 @@ function listen(probot: Probot, installations: Installations): void {
       const { number, labels = [] } = payload.issue;
       const watch = watchOf(payload);
       const all = [...labels, "label" in payload ? payload.label : null].flatMap((label) => label ?? []);
+      const { label } = watch?.repository.rules?.config ?? {};
+      if (payload.action === "unlabeled" && label && payload.label?.name === needsYouLabel(label)) return;
       const isTaskNews = ["closed", "reopened"].includes(payload.action) && payload.sender.type !== "Bot";
       if (isTaskNews) void watch?.questOfTask(number)?.expectTaskNews().recheck();
       if (watch?.concerns({ number, labels: all })) void watch.subject(number).recheck();
@@ -91,8 +100,13 @@ function listen(probot: Probot, installations: Installations): void {
 
   probot.on(["issue_comment.created", "issue_comment.edited"], ({ payload }) => {
     const { comment, issue } = payload;
-    if (comment.user?.type !== "Bot" && mayHoldCommand(comment.body))
-      void watchOf(payload)?.subject(issue.number).recheck();
+    const watch = comment.user?.type === "Bot" ? undefined : watchOf(payload);
+    if (mayHoldCommand(comment.body)) void watch?.subject(issue.number).recheck();
+    else void watch?.askingOn(issue.number)?.recheck();
+  });
+
+  probot.on("pull_request_review_comment.created", ({ payload }) => {
+    if (payload.sender.type !== "Bot") void watchOf(payload)?.askingOn(payload.pull_request.number)?.recheck();
   });
 
   probot.on(

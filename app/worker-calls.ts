@@ -1,9 +1,11 @@
 // What the hub does for a worker. Each call is checked against the ledger, never against the ticket alone.
 import { dutyOf } from "../core/assignment.ts";
+import { allowanceOf } from "../core/budget.ts";
 import { type Kept, writableTask } from "../core/checkpoints.ts";
 import type { Neighbour } from "../core/facts.ts";
-import { type Assigned, isQuest, type Ledger, taskOf } from "../core/ledger.ts";
+import { isQuest, taskOf } from "../core/ledger.ts";
 import {
+  type Allowance,
   type Checkpoint,
   type Claim,
   type Duty,
@@ -17,23 +19,12 @@ import {
 } from "../core/messages.ts";
 import { numberOfAttempt } from "../core/names.ts";
 import { jobOf, type Report, workOf } from "../core/reports.ts";
-import type { Rules } from "../core/rules.ts";
-import { changesQuest, rule } from "../core/tool-calls.ts";
 import type { Installations } from "./installations.ts";
 import { holderOf, type Keys, type Ticket } from "./keys.ts";
 import { type Claims, workflowBranch } from "./oidc.ts";
-import type { Repository } from "./repository.ts";
 import { scrubbed } from "./secrets.ts";
-import type { Subject } from "./subject.ts";
+import { callTool, type Standing } from "./tools.ts";
 import { commitCheckpoint } from "./write/commit.ts";
-
-interface Standing {
-  repository: Repository;
-  subject: Subject;
-  ledger: Ledger;
-  rules: Rules;
-  work: Assigned;
-}
 
 export class WorkerCalls {
   readonly #installations: Installations;
@@ -60,44 +51,37 @@ export class WorkerCalls {
     return { ticket: await this.#keys.issue(ticket), assignment };
   }
 
-  async progress(ticket: Ticket, progress: Progress): Promise<void> {
-    const { subject, work } = await this.#authorise(ticket, progress.assignment);
+  async progress(ticket: Ticket, progress: Progress): Promise<{ allowance: Allowance }> {
+    const { repository, subject, ledger, rules, work } = await this.#authorise(ticket, progress.assignment);
+    if (progress.usage) repository.usageOf(ledger.number).set(work.id, progress.usage);
     subject.views.report(work, progress);
+    return { allowance: allowanceOf(ledger, work.id, repository.context(ledger.number, { rules, neighbours: [] })) };
   }
 
-  /** A closing call is only checked. The worker sends the accepted one again with `finish`, when the agent has stopped. */
-  async tool(ticket: Ticket, given: ToolCall): Promise<ToolReply> {
-    const { repository, subject, ledger, rules, work } = await this.#authorise(ticket, given.assignment);
-    const call = await scrubbed(given);
-    if (!changesQuest(call.name)) {
-      const context = repository.context(ledger.number, { rules, neighbours: subject.neighbours });
-      const ruling = rule(ledger, work, call.name, call.arguments, context);
-      return "problems" in ruling
-        ? { ok: false, reason: ruling.problems.join("\n") }
-        : { ok: true, result: { accepted: true } };
-    }
-    try {
-      const after = await subject.report({ kind: "tool", attempt: ticket.attempt, holder: ticket.holder, call });
-      return { ok: true, result: jobOf(after.ledger, ticket).lastCall?.result };
-    } catch (error) {
-      if (error instanceof Refusal && error.kind === "invalid") return { ok: false, reason: error.message };
-      throw error;
-    }
+  async tool(ticket: Ticket, call: ToolCall): Promise<ToolReply | { pending: true }> {
+    return await callTool(await this.#authorise(ticket, call.assignment), ticket, await scrubbed(call));
   }
 
   /** The upload happens outside the subject's queue, so that a cancel never waits for it. */
   async checkpoint(ticket: Ticket, checkpoint: Checkpoint): Promise<void> {
     const { repository, subject, ledger, rules, work } = await this.#authorise(ticket, checkpoint.assignment, true);
     const kept = await commitCheckpoint(repository.remote, writableTask(ledger, work, rules), checkpoint, rules);
-    await subject.report({ kind: "checkpoint", attempt: ticket.attempt, holder: ticket.holder, kept });
+    const notes = checkpoint.notes && (await scrubbed(checkpoint.notes));
+    await subject.report({
+      kind: "checkpoint",
+      attempt: ticket.attempt,
+      holder: ticket.holder,
+      kept: { ...kept, notes },
+    });
   }
 
   async finish(ticket: Ticket, given: Finish): Promise<Duty | null> {
     const { attempt, holder } = ticket;
     const { subject } = this.#find(ticket);
-    const { assignment, cli, model, outcome } = given;
+    const { outcome, ...ran } = given;
+    const { assignment, cli } = ran;
     const job = subject.ledger?.jobs.find((candidate) => candidate.holder === holder);
-    if (job?.assignment?.id === assignment && cli) subject.views.credit(job.assignment, { assignment, cli, model });
+    if (job?.assignment?.id === assignment && (cli ?? ran.chosen)) subject.views.credit(job.assignment, ran);
     const finish = "merge" in outcome ? await this.#withMerge(ticket, given, outcome.merge) : await scrubbed(given);
     return await this.#report(ticket, { kind: "finish", attempt, holder, finish });
   }
@@ -125,7 +109,7 @@ export class WorkerCalls {
     const { repository, subject } = this.#find(ticket);
     const reading = await subject.report(report);
     const { ledger, neighbours } = reading;
-    subject.heardFrom(ticket.attempt);
+    subject.pulse.heardFrom(ticket.attempt);
     const duty = ledger && dutyOf(ledger, jobOf(ledger, ticket), repository.context(ledger.number, reading));
     for (const directory of duty && "directories" in duty ? (duty.directories ?? []) : []) {
       const isOpen = (each: Neighbour): boolean =>
@@ -136,21 +120,21 @@ export class WorkerCalls {
     return duty;
   }
 
-  #find(ticket: Ticket): { repository: Repository; subject: Subject } {
+  #find(ticket: Ticket): Pick<Standing, "watch" | "repository" | "subject"> {
     const watch = this.#installations.watch(ticket);
-    return { repository: watch.repository, subject: watch.subject(numberOfAttempt(ticket.attempt)) };
+    return { watch, repository: watch.repository, subject: watch.subject(numberOfAttempt(ticket.attempt)) };
   }
 
   /** Memory can say yes, since nothing is stored on its word. Only a fresh reading can say no. */
   async #authorise(ticket: Ticket, assignment: number, orParting = false): Promise<Standing> {
-    const { repository, subject } = this.#find(ticket);
+    const { watch, repository, subject } = this.#find(ticket);
     const job = subject.ledger?.jobs.find(({ holder }) => holder === ticket.holder);
     const isOver = job && (job.state === "ended" || assignment <= (job.finished ?? 0));
     const known = (isOver || job?.assignment?.id === assignment) && repository.rules;
     const { ledger, rules } = known ? { ledger: subject.ledger, rules: known } : await subject.report();
     const work = workOf(ledger, ticket, assignment, orParting);
     if (!ledger) throw new Refusal("stale", "No quest has this attempt.");
-    subject.heardFrom(ticket.attempt);
-    return { repository, subject, ledger, rules, work };
+    subject.pulse.heardFrom(ticket.attempt);
+    return { watch, repository, subject, ledger, rules, work };
   }
 }

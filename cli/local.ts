@@ -12,10 +12,11 @@ export interface LocalOptions {
   mode: "app" | "actions";
   latency: number;
   secret?: string[];
+  ci?: boolean;
   json?: boolean;
 }
 
-export async function local({ repo, org, mode, latency, secret = [], json }: LocalOptions): Promise<void> {
+export async function local({ repo, org, mode, latency, secret = [], ci, json }: LocalOptions): Promise<void> {
   if (mode === "actions")
     throw new UserError("This version has only `app` mode. Leave out --mode, or pass --mode app.");
   const secrets = Object.fromEntries(secret.map((name) => [name, secretValue(name)]));
@@ -30,6 +31,7 @@ export async function local({ repo, org, mode, latency, secret = [], json }: Loc
     secrets,
     others: shared && [{ fullName: `${REPOSITORY.owner}/.github`, from: shared, defaultBranch: shared.branch }],
     latencyMs: latency,
+    runCi: ci,
     hub: { log },
   });
   const { apiUrl, tokens } = github;

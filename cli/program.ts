@@ -25,6 +25,7 @@ program
       .choices(["app", "actions"])
       .default("app"),
   )
+  .option("--ci", "also run the repository's push and pull_request workflows, with no sandbox")
   .option("--latency <ms>", "added to each API call that Questline makes", milliseconds, 0)
   .option("--secret <name>", "pass this environment variable on as a repository secret; can be repeated", collect)
   .option("--json", "print {apiUrl, hubUrl, repo, cloneUrl, tokens} as the first line")

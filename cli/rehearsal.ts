@@ -16,7 +16,7 @@ const MACHINE_SETTINGS = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"
 type GitHub = Awaited<ReturnType<typeof startGitHub>>;
 type GitHubOptions = Parameters<typeof startGitHub>[0];
 
-export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "observe" | "runnerEnv"> {
+export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "observe" | "runnerEnv" | "runCi"> {
   from?: { dir: string; ref: string };
   defaultBranch?: string;
   files?: Record<string, string | Uint8Array>;
@@ -52,7 +52,7 @@ export async function startRehearsal(options: RehearsalOptions): Promise<Rehears
 }
 
 async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]): Promise<Omit<Rehearsal, "close">> {
-  const { from, defaultBranch, secrets, latencyMs, observe } = options;
+  const { from, defaultBranch, secrets, latencyMs, observe, runCi = false } = options;
   const dir = await mkdtemp(join(tmpdir(), "questline-"));
   undo.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
 
@@ -64,7 +64,14 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   const machine = Object.fromEntries(
     MACHINE_SETTINGS.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : [])),
   );
-  const github = await startGitHub({ dir, app, latencyMs, observe, runnerEnv: { ...machine, ...options.runnerEnv } });
+  const github = await startGitHub({
+    dir,
+    app,
+    latencyMs,
+    observe,
+    runCi,
+    runnerEnv: { ...machine, ...options.runnerEnv },
+  });
   undo.push(() => github.close());
 
   const { id: appId, privateKey, webhookSecret } = github.app;

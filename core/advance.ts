@@ -6,6 +6,7 @@ import { isHeadHeld, landWhatFits } from "./integration.ts";
 import type { QuestLedger } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { candidateOf } from "./next-work.ts";
+import { needsPerson } from "./questions.ts";
 import { repairFindings } from "./repairs.ts";
 import { assigneeOf, nobody } from "./staff.ts";
 import { isUnfinished, newTask } from "./task.ts";
@@ -49,6 +50,7 @@ function conclude(ledger: QuestLedger, context: Context): void {
   const candidate = candidateOf(ledger);
   if (!candidate) return;
   if (quest.head.tree === quest.start.tree && !ledger.pull) {
+    if (needsPerson(ledger, context)) return;
     const hasResult = quest.tasks.some((task) => task.state === "done" && (task.reportOnly || task.companion?.pull));
     return end(ledger, hasResult ? "reported" : "unchanged", context);
   }

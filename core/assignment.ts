@@ -1,36 +1,45 @@
 // Everything that a worker needs for its job's current work.
+import { accountsOf, allowanceOf, leftOf } from "./budget.ts";
 import { directoriesOf } from "./companions.ts";
 import type { Context } from "./facts.ts";
 import { type Assigned, isQuest, type Job, type Ledger, taskOf, type Work } from "./ledger.ts";
+import { letterOf } from "./mail.ts";
 import type { Assignment, Duty, Feedback } from "./messages.ts";
+import type { Errand, Setback } from "./records.ts";
 import { roleNamed } from "./roles.ts";
+import { timeLeft } from "./schedule.ts";
 import { agentNamed, forAssignment, teamOf } from "./staff.ts";
+import { steerClear } from "./target-limits.ts";
 import { isWaiting, type Task } from "./task.ts";
 import { type Agent, agentName } from "./team.ts";
 import { cut, tail } from "./text.ts";
-import { toolsOf } from "./tool-calls.ts";
+import { assignmentKindOf, toolsOf } from "./tool-calls.ts";
 
 /** All earlier summaries together stay within this, however many tasks there are. */
 const EARLIER_CHARS = 48_000;
 const OBJECTIVE_CHARS = 1_000;
 
-export function dutyOf(ledger: Ledger, { assignment: work }: Job, context: Context): Duty | null {
+export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null {
+  const work = job.assignment;
   if (!work) return null;
   const { rules } = context;
-  const { id, kind, commit, parent, onto } = work;
+  const { id, commit, parent, onto } = work;
+  const kind = assignmentKindOf(work);
   const secrets = [...new Set(rules.agents.flatMap((agent) => agent.secrets))];
   const common = { id, commit, parent, secrets, rules: { commit: rules.commit, config: rules.config } };
-  if (kind === "merge") return { ...common, kind, onto: onto?.commit ?? parent };
-  if (kind === "verify") return { ...common, kind };
+  if (!kind) return onto ? { ...common, kind: "merge", onto: onto.commit } : { ...common, kind: "verify" };
 
   const agent = agentNamed(ledger, rules, work.agent);
   if (!agent) return null;
-  const { quest, request } = ledger;
+  const { quest } = ledger;
+  const errand = ledger.errands.find((each) => each.id === work.errand);
+  const { title, body } = errand?.request ?? ledger.request;
   const tasks = quest?.tasks ?? [];
   const task = taskOf(ledger, work.task);
   // Whoever wrote the issue must not shape the gate's review.
   const settings = kind === "security" ? undefined : quest?.settings;
   const directories = settings && isQuest(ledger) ? directoriesOf(ledger, context) : [];
+  const setback = work.kind === kind ? (task ?? ledger).setback : null;
   const mayDelegate = agent.permissions.can_assign_tasks && (kind === "plan" || tasks.length > 0);
   return {
     ...common,
@@ -52,29 +61,66 @@ export function dutyOf(ledger: Ledger, { assignment: work }: Job, context: Conte
       Object.entries(rules.config.mcp_servers).filter(([, { agents }]) => isAmong(agent, agents)),
     ),
     mayWriteWorkflows: rules.mayWriteWorkflows,
-    request: { number: ledger.number, title: request.title, body: request.body },
-    task: task && {
-      id: task.id,
-      title: task.title,
-      description: task.description,
-      paths: task.paths,
-      acceptance: task.acceptance,
-      reportOnly: task.reportOnly,
-      conflicts: task.conflict?.paths,
-    },
+    request: { number: ledger.number, title, body },
+    task: taskFor(work, task, errand, context),
+    inbox: quest?.messages.filter(({ readBy }) => readBy === id).map(letterOf),
+    answers: quest?.questions.flatMap(({ text, answer }) =>
+      answer ? [{ question: text, answer: answer.text, by: answer.by }] : [],
+    ),
+    reportsTo: quest?.spawned.find(({ name }) => name === agent.name)?.by,
+    authorVendors: kind === "security" ? quest?.vendors : undefined,
+    allowance: allowanceOf(ledger, id, context),
+    timeLeftMs: Math.max(
+      0,
+      Math.min(timeLeft(job, context), 60_000 * leftOf(accountsOf(ledger, context), "runner_minutes")),
+    ),
+    notes: kind === "implement" ? (task?.notes ?? undefined) : undefined,
+    ...anotherTry(setback, steerClear(ledger, agent, context)),
     unfinished: kind === "plan" && tasks.length > 0 ? unfinishedFor(ledger, work) : undefined,
     waiting: tasks
       .filter(isWaiting)
       .map((other) => ({ id: other.id, title: other.title, agent: other.agent ?? other.role })),
     earlier: summariesFor(task, tasks),
-    round: task?.round ?? (kind === "plan" ? ledger.failures + 1 : Math.max(1, quest?.securityRound ?? 1)),
+    round: task?.round ?? (kind === "plan" ? (setback?.restarts ?? 0) + 1 : Math.max(1, quest?.securityRound ?? 1)),
     feedback: feedbackFor(ledger, work),
-    lastFailure: (task ?? ledger).lastFailure ?? undefined,
     submitted:
       kind === "review" && task
         ? { summary: task.summary ?? "", verified: task.verified, weakened: task.weakened }
         : undefined,
   };
+}
+
+function taskFor(
+  { kind }: Work,
+  task: Task | undefined,
+  errand: Errand | undefined,
+  { rules }: Context,
+): Assignment["task"] {
+  const report = { paths: [], acceptance: [], reportOnly: true };
+  if (kind === "inbox") {
+    const description =
+      "You were woken for the messages in your inbox. Act on them with your tools, and answer each that wants a reply with msg_reply. Your edits are not kept: if files have to change, create a task.";
+    return { id: "inbox", title: "Read your inbox", description, ...report };
+  }
+  if (errand) {
+    const prompt = rules.commands.find(({ name }) => name === errand.command)?.prompt ?? "";
+    const added = errand.text ? `\n\n${errand.by} added:\n${errand.text}` : "";
+    return { id: "command", title: `/quest ${errand.command}`, description: prompt + added, ...report };
+  }
+  if (!task) return undefined;
+  const { id, title, description, paths, acceptance, reportOnly, conflict } = task;
+  return { id, title, description, paths, acceptance, reportOnly, conflicts: conflict?.paths };
+}
+
+function anotherTry(
+  setback: Setback | null,
+  { avoid, delayMs = 0 }: Pick<Assignment, "avoid" | "delayMs">,
+): Pick<Assignment, "avoid" | "delayMs" | "restart" | "lastFailure"> {
+  if (!setback) return { avoid, delayMs };
+  const { failure, detail, restarts } = setback;
+  const restart = failure === "crash" ? "crash" : failure === "no_result" ? "reminder" : "fresh";
+  const backoff = failure === "crash" ? Math.min(250 * 3 ** (restarts - 1), 30_000) : 0;
+  return { avoid, delayMs: Math.max(delayMs, backoff), restart, lastFailure: detail || undefined };
 }
 
 /** A spawned agent gets nothing by its name or role: its maker chose both. */
@@ -117,7 +163,7 @@ function unfinishedFor(ledger: Ledger, { covers = [] }: Assigned): Assignment["u
     if (task.state === "proposed") return { ...entry, state: "proposed", why: `Proposed by ${proposedBy?.agent}.` };
     if (!stop) return { ...entry, state: task.from ? "running" : "waiting" };
     const said = [task.summary, feedback?.text, ...(feedback?.findings ?? []).map(({ message }) => message)];
-    const why = [`Stopped (${stop.reason}).`, ...said, task.lastFailure].filter(Boolean).join("\n");
+    const why = [`Stopped (${stop.reason}).`, ...said, task.setback?.detail].filter(Boolean).join("\n");
     return { ...entry, state: "failed", why: tail(why, Math.floor(EARLIER_CHARS / 2 / failed)) };
   });
 }

@@ -15,6 +15,7 @@ export interface Kept extends Pick<Task, "refused" | "held" | "protected"> {
   work: Revision | null;
   /** The commit that has the `held` files. */
   heldCommit: string | null;
+  notes?: string;
 }
 
 export interface Writable {
@@ -44,5 +45,5 @@ export function takeCheckpoint(ledger: QuestLedger, task: Task, kept: Kept, cont
   if (heldCommit) {
     pointRef(ledger, { ref: heldRef(ledger, task), commit: heldCommit, exists: task.held.length > 0 }, context);
   }
-  Object.assign(task, { work, refused, held, protected: kept.protected });
+  Object.assign(task, { work, refused, held, protected: kept.protected, notes: kept.notes ?? task.notes });
 }

@@ -56,3 +56,21 @@ function ownLines(lines: string[]): string[] {
   const end = lines.findIndex((line) => QUOTED_MAIL.test(line.trim()) || /^(-- |On .{5,300} wrote:\s*)$/.test(line));
   return end < 0 ? lines : lines.slice(0, end);
 }
+
+/** A comment that quotes something, as GitHub's "Quote reply" and mail programs do: the quote, and the writer's own words. */
+export function parseReply(body: string): { name: ""; text: string; quote: string } | undefined {
+  const lines = visibleCharacters(body).split(/\r\n|\r|\n/);
+  const isQuote = (line: string): boolean => /^\s*>/.test(line);
+  const own = ownLines(lines);
+  const quote = [...own.filter(isQuote), ...lines.slice(own.length)].join("\n");
+  return quote
+    ? {
+        name: "",
+        text: own
+          .filter((line) => !isQuote(line))
+          .join("\n")
+          .trim(),
+        quote,
+      }
+    : undefined;
+}

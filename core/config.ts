@@ -83,6 +83,10 @@ export const Config = z.strictObject({
   timeout_minutes: whole(1, 350).default(60).describe("For each agent run and each command"),
   ...TARGET_KEYS,
   fallback: listOf(keyword(["model", "provider", "cli", "wait", "ask", "fail"]), 6)
+    // Nothing follows a wait, a question or a failure.
+    .overwrite((steps) =>
+      steps.slice(0, steps.findIndex((step) => ["wait", "ask", "fail"].includes(step)) + 1 || undefined),
+    )
     .default(["model", "provider", "cli", "wait"])
     .describe("What to do, in order, when a target reports a rate, quota or capacity limit"),
   max_restarts: whole(0, 20).default(5).describe("Restarts of one assignment before a person is asked"),
@@ -135,7 +139,8 @@ export const DEFAULT_CONFIG: Config = Config.parse({});
 /** The task layer: a fenced `questline` block in the issue. It can choose among programs, but never name one. */
 export const TaskSettings = z.strictObject({
   knowledge: z.string().trim().default(""),
-  targets: listOf(Target.pick({ cli: true, model: true }), 20).default([]),
+  targets: listOf(Target.pick({ cli: true, provider: true, model: true }), 20).default([]),
+  policy: z.strictObject(TARGET_POLICY_KEYS).optional(),
   capabilities: listOf(Name, 50).default([]),
   /** Which of the config's `repositories` this quest spans. */
   repositories: listOf(RepositoryName, 10).default([]),

@@ -2,18 +2,17 @@ import type { Context, Facts, Reply } from "./facts.ts";
 import { follow, followRivals } from "./follow.ts";
 import { isQuest, type Ledger, type QuestLedger } from "./ledger.ts";
 import { Refusal } from "./messages.ts";
-import { loseJobs, receive, type Report } from "./reports.ts";
-import { schedule } from "./schedule.ts";
-import type { Demand } from "./slots.ts";
-import { steer } from "./steer.ts";
+import { loseJobs } from "./recovery.ts";
+import { receive, type Report } from "./reports.ts";
+import { schedule, type Scheduled } from "./schedule.ts";
+import { hearThreads, steer } from "./steer.ts";
 import { halt, lift } from "./transitions.ts";
 
-export interface Decision {
+export interface Decision extends Partial<Scheduled> {
   ledger: Ledger | null;
   replies: Reply[];
   /** The reports that were not taken, and why. The rest of the decision stands. */
   refusals: Map<Report, Refusal>;
-  demand?: Demand;
 }
 
 /** The whole of a quest's logic. People's acts come before the workers' reports, so a cancel always wins. */
@@ -32,6 +31,7 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
   for (const command of facts.commands.filter(({ at }) => at >= labelledAt)) {
     ledger = steer(ledger, { command, facts, context }, replies);
   }
+  if (isQuest(ledger)) hearThreads(ledger, facts, context, replies);
 
   const refusals = new Map<Report, Refusal>();
   for (const report of reports) {
@@ -42,16 +42,16 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
       refusals.set(report, error);
     }
   }
-  let demand: Demand | undefined;
+  let scheduled: Scheduled | undefined;
   if (ledger) {
     ledger.cursor = Math.max(ledger.cursor, facts.lastComment);
     loseJobs(ledger, facts, context);
     if (isQuest(ledger) && issue) followRivals(ledger, issue, context);
-    demand = schedule(ledger, issue?.isUrgent ?? false, context);
+    scheduled = schedule(ledger, issue?.isUrgent ?? false, context);
   }
   const unanswered = new Map(replies.map((reply) => [reply.key, reply]));
   for (const key of facts.answered) unanswered.delete(key);
-  return { ledger, replies: [...unanswered.values()], refusals, demand };
+  return { ledger, replies: [...unanswered.values()], refusals, ...scheduled };
 }
 
 /** At the start the status comment says it. Later that is only an edit, which would notify nobody. */

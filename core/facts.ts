@@ -1,5 +1,7 @@
 // What the hub reads from GitHub for one decision. Times are milliseconds since the epoch.
 import type { Quest } from "./ledger.ts";
+import type { Usage } from "./messages.ts";
+import type { Spend } from "./records.ts";
 import type { Role } from "./roles.ts";
 import type { Problem, Rules } from "./rules.ts";
 import type { Revision } from "./schema.ts";
@@ -36,6 +38,8 @@ export interface Labelling {
 
 export interface IssueFacts {
   kind: "issue";
+  /** As it reads now. Only a team's own command uses it. */
+  text: Text;
   open: boolean;
   labels: string[];
   editedAt: number | null;
@@ -88,7 +92,11 @@ export interface Command {
   by: string;
   at: number;
   maySteer: boolean;
+  /** Its writer opened the issue. */
+  isAuthors: boolean;
+  /** Empty for a comment that only quotes something, which may be an agent's question. */
   name: string;
+  quote?: string;
   /** What follows the name, to the end of the comment. */
   text: string;
 }
@@ -109,6 +117,8 @@ export interface Facts {
   answered: string[];
   /** Jobs that the ledger has as live, but whose run is over. */
   lostJobs: { attempt: string; run: number | null }[];
+  /** Replies in the review threads of open questions, oldest first. `name` is the question's id. */
+  threadReplies: Command[];
   /** Oldest first, and only those that are new. */
   taskEvents: TaskEvent[];
   companions: CompanionFacts[];
@@ -120,6 +130,10 @@ export interface Context {
   neighbours: Neighbour[];
   /** What the repository's other quests and pull requests hold and want. */
   others: Demand[];
+  /** What they have spent today, and all the installation's repositories this month. */
+  pools: { daily: Spend; monthly: Spend };
+  /** What each assignment that is under way has reported using, by its id. */
+  usage: ReadonlyMap<number, Usage>;
   /** The MAC over this repository, a head, a merge base and the entry of `gate.require` that was approved for. */
   seal(head: string, mergeBase: string, required: string): string;
 }
@@ -137,6 +151,18 @@ export type Saying =
   | "role_unchanged"
   | "publish_protected"
   | "help"
+  | "unknown"
+  | "requests"
+  | "request_usage"
+  | "request_full"
+  | "answer_usage"
+  | "no_question"
+  | "tell_usage"
+  | "too_many"
+  | "budget"
+  | "budget_usage"
+  | "budget_policy"
+  | "budget_spent"
   | "status"
   | "no_quest"
   | "is_task"
@@ -162,6 +188,9 @@ export interface Reply {
   to: string;
   /** The comment to react to. */
   comment: number | null;
+  isInThread?: boolean;
+  /** A command's name, as it was typed. */
+  typed?: string;
   accepted: boolean;
   say: Saying | null;
   problems?: Problem[];

@@ -18,7 +18,7 @@ export function follow(stored: Ledger | null, facts: Facts, context: Context, re
   if (subject.kind !== "issue" || !subject.open) return stored;
 
   const { labelling } = subject;
-  const isNew = labelling && (!stored || stored.ended);
+  const isNew = labelling && (!stored?.quest || stored.ended);
   const current = isNew ? followLabel(stored, labelling, facts, context, replies) : stored;
   if (!isQuest(current) || current.ended) return current;
   const ledger = followBase(current, facts, context);
@@ -138,7 +138,10 @@ export function followQuestsPull(ledger: QuestLedger, pull: PullFacts, { branch 
   Object.assign(quest, { head: branch, delivered: branch.commit, verified: branch.tree, securityRound: 1 });
   for (const task of quest.tasks) {
     const isOvertaken = isPlanned(task) ? tookOver && (task.stop !== null || task.delivered) : !task.skill;
-    if (isUnfinished(task) && isOvertaken) drop(ledger, task, context);
+    if (isUnfinished(task) && isOvertaken) {
+      drop(ledger, task, context);
+      task.delivered ||= isPlanned(task);
+    }
     if (task.state === "done" && task.work && !task.delivered) task.state = "merge";
   }
   withdraw(ledger, "deliver", "skill");

@@ -29,7 +29,7 @@ export function landWhatFits(ledger: QuestLedger): void {
 
 export function land(ledger: QuestLedger, task: Task): void {
   ledger.quest.head = task.work ?? ledger.quest.head;
-  Object.assign(task, { state: "done", landed: ++ledger.serial, conflict: null, feedback: null });
+  Object.assign(task, { state: "done", landed: ++ledger.serial, conflict: null, feedback: null, notes: null });
 }
 
 /** The task's agent resolves it on the merged tree. Its work as it was reviewed gets a ref of its own. */

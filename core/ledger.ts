@@ -1,7 +1,7 @@
 // The stored state of one quest. Users keep these files, so a change here needs a new version and a migration.
 import * as z from "zod";
-import { TaskSettings } from "./config.ts";
-import { Permissions, ROLE_NAMES } from "./roles.ts";
+import { Caps, TaskSettings } from "./config.ts";
+import { Child, Errand, Limit, Message, NOTHING, Question, Setback, SpawnRequest, Spend } from "./records.ts";
 import { Revision, Sha } from "./schema.ts";
 import { Lane, Stop, WorkKind } from "./stop.ts";
 import { Task } from "./task.ts";
@@ -51,16 +51,21 @@ const Quest = z.object({
   issuesRefused: z.boolean(),
   /** People's pull requests for the same issue that a maintainer knows of. */
   rivals: z.array(z.int()),
-  spawned: z.array(
-    z.object({
-      name: z.string(),
-      role: z.enum(ROLE_NAMES),
-      objective: z.string(),
-      prompt: z.string(),
-      permissions: Permissions,
-      by: z.string(),
-    }),
-  ),
+  /** What the lead took an unclear request to mean, or why it planned nothing. */
+  assumptions: z.array(z.string()),
+  conclusion: z.object({ outcome: z.enum(["already_done", "cannot_reproduce"]), reason: z.string() }).nullable(),
+  spawned: z.array(Child),
+  requests: z.array(SpawnRequest),
+  messages: z.array(Message),
+  questions: z.array(Question),
+  /** The titles of the unrelated issues that agents have filed. */
+  filed: z.array(z.string()),
+  /** When people were last called, until they have been reminded. */
+  calledAt: z.number().nullable(),
+  /** Whether the issue has the label that says that it needs a person. */
+  isFlagged: z.boolean(),
+  /** The vendors whose models have changed files. */
+  vendors: z.array(z.string()),
   /** The agents that have changed files, and so cannot approve. */
   authors: z.array(z.string()),
   verifyRound: z.int(),
@@ -85,6 +90,10 @@ const Work = z.object({
   /** For a plan: the tasks that it takes the place of, and those of them that had failed. */
   covers: z.array(z.string()).optional(),
   failed: z.array(z.string()).optional(),
+  errand: z.string().optional(),
+  /** It answers an agent that is waiting, and has that agent's slot. */
+  isLent: z.boolean().optional(),
+  leases: z.array(z.string()).optional(),
 });
 export type Work = z.infer<typeof Work>;
 
@@ -96,6 +105,7 @@ const Job = z.object({
   lane: Lane,
   state: z.enum(["requested", "running", "ended"]),
   at: z.number(),
+  claimedAt: z.number().nullable(),
   run: z.number().nullable(),
   /** A digest of the run and the nonce that claimed the job. */
   holder: z.string().nullable(),
@@ -105,7 +115,14 @@ const Job = z.object({
   /** The last assignment that it finished, so that a repeated message gets the same answer. */
   finished: z.int().nullable(),
   /** Likewise for its last tool call that changed the quest. A worker makes one at a time. */
-  lastCall: z.object({ id: z.string(), result: z.unknown() }).nullable(),
+  lastCall: z
+    .object({
+      id: z.string(),
+      result: z.record(z.string(), z.unknown()),
+      /** An `ask` that has no result yet. */
+      waits: z.object({ message: z.string(), until: z.number() }).nullable(),
+    })
+    .nullable(),
   /** The task whose files it has at hand. */
   lastTask: z.string().nullable(),
 });
@@ -143,6 +160,13 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("recall"), repository: z.string(), issue: z.int() }),
   z.object({ kind: z.literal("link"), repository: z.string(), pull: z.int() }),
   z.object({ kind: z.literal("notice") }),
+  z.object({ kind: z.literal("ask"), question: z.string() }),
+  z.object({ kind: z.literal("request"), request: z.string() }),
+  z.object({ kind: z.literal("remind") }),
+  z.object({ kind: z.literal("flag"), label: z.string(), isOn: z.boolean() }),
+  /** An agent's words to a person. Without an agent, why there are none. */
+  z.object({ kind: z.literal("say"), on: z.int(), to: z.string(), agent: z.string().nullable(), text: z.string() }),
+  z.object({ kind: z.literal("file"), agent: z.string(), title: z.string(), text: z.string() }),
   z.object({ kind: z.literal("close") }),
   z.object({ kind: z.literal("clean"), runs: z.array(z.int()), branchAt: Sha.nullable() }),
 ]);
@@ -160,7 +184,7 @@ export const Ledger = z.object({
   /** The issue's number, or the pull request's when there is no quest. */
   number: z.int(),
   request: z.object({ title: z.string(), body: z.string(), by: z.string() }),
-  /** Null when this is only the security review of a person's pull request. */
+  /** Null when this is only the review of a person's pull request, or a team's own command. */
   quest: Quest.nullable(),
   pull: z.object({ number: z.int(), head: Sha, mergeBase: Sha, open: z.boolean() }).nullable(),
   /** For a person's pull request: the head that is to be reviewed. */
@@ -174,11 +198,17 @@ export const Ledger = z.object({
   cursor: z.number(),
   /** Numbers assignments, attempts and intents. */
   serial: z.int(),
-  /** Agent runs since the start or the last `/quest retry`. */
-  spent: z.int(),
-  /** In a row, of work that belongs to no task. */
-  failures: z.int(),
-  lastFailure: z.string().nullable(),
+  errands: z.array(Errand),
+  /** In this run of the quest, and on each recent day (UTC) whatever the run. */
+  spent: Spend,
+  days: z.record(z.string(), Spend),
+  /** What `/quest budget` has set. */
+  raised: Caps,
+  /** Of work that belongs to no task. */
+  setback: Setback.nullable(),
+  limits: z.array(Limit),
+  /** The targets that a worker last found each agent able to run on, while its config was `targets`. */
+  usable: z.array(z.object({ agent: z.string(), targets: z.string(), keys: z.array(z.string()) })),
   /** When a lost job last counted as a failure. Jobs that are lost together count once. */
   lostAt: z.number(),
 });
@@ -209,9 +239,13 @@ export function emptyLedger(number: number, request: Ledger["request"]): Ledger 
     intents: [],
     cursor: 0,
     serial: 0,
-    spent: 0,
-    failures: 0,
-    lastFailure: null,
+    errands: [],
+    spent: NOTHING,
+    days: {},
+    raised: {},
+    setback: null,
+    limits: [],
+    usable: [],
     lostAt: 0,
   };
 }

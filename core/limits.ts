@@ -47,6 +47,22 @@ export const LIMITS = {
   messageBytes: 4 * MiB,
   activityLines: 12,
   activityChars: 300,
-  /** Agent runs in a row that end without a result, or jobs in a row that are lost. */
+  /** Tries in a row that fail in just the same way, or whose jobs are lost. */
   failures: 3,
+  /** For a quest. */
+  messages: 500,
+  questions: 30,
+  spawnRequests: 20,
+  filedIssues: 5,
+  errands: 10,
+  /** For one piece of work. */
+  questionsEach: 3,
+  leases: 100,
+  /** For one agent. */
+  updatesAMinute: 30,
+  messagesAMinute: 30,
+  asksAMinute: 5,
+  wakesInTenMinutes: 10,
+  askersOfOne: 4,
+  askChain: 3,
 } as const;

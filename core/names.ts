@@ -81,3 +81,31 @@ export function questLabel(label: string, configured: string): { agent: string |
 export function baseOfLabel(label: string): string | undefined {
   return /^\s*base\s*:\s*(\S.*?)\s*$/i.exec(label)?.[1];
 }
+
+export function needsYouLabel(label: string): string {
+  return `${label.slice(0, 40)}-needs-you`;
+}
+
+export const COMMAND_NAMES = [
+  "status",
+  "approve",
+  "reject",
+  "revise",
+  "pause",
+  "resume",
+  "cancel",
+  "retry",
+  "publish",
+  "review",
+  "role",
+  "answer",
+  "tell",
+  "requests",
+  "accept",
+  "decline",
+  "budget",
+  "fix",
+  "override",
+  "help",
+] as const;
+export type CommandName = (typeof COMMAND_NAMES)[number];

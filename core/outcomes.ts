@@ -1,32 +1,45 @@
 // What the result of each kind of work means for the quest.
+import { charge, costOf } from "./budget.ts";
 import { type Kept, takeCheckpoint } from "./checkpoints.ts";
+import { endErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
 import { SECURITY } from "./gate.ts";
 import { combined, land, takeConflict } from "./integration.ts";
 import { type Assigned, isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
+import { letterOf, replyTo } from "./mail.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
-import { giveUpReplanning } from "./planning.ts";
+import { recover } from "./recovery.ts";
+import { answer } from "./talk.ts";
 import { isPlanned, type Task } from "./task.ts";
 import { cut } from "./text.ts";
-import { rule } from "./tool-calls.ts";
-import { CLOSING_TOOL, Completion } from "./tools.ts";
-import { clearFailures, halt, intend } from "./transitions.ts";
+import { closingTool, rule } from "./tool-calls.ts";
+import { Completion } from "./tools.ts";
+import { halt, intend } from "./transitions.ts";
 import { blocking, Verdict } from "./verdict.ts";
 
 const KEPT_REVIEWS = 30;
-/** Another run would only fail the same way, and so would any other task, so these go straight to a person. */
-const LASTING: Failure[] = ["auth", "rate_limit", "setup", "sandbox"];
-/** These are as lasting, but may be one agent's alone. */
-const AGENTS_OWN: Failure[] = ["no_target", "no_secret"];
+const AFTER_CONFLICT = "\n\nAfter a conflict with other work: ";
+const NEVER_RAN: Failure[] = ["limited", "not_installed", "no_target", "no_secret", "setup", "sandbox"];
 
 /** `kept` is a merge's tree, which the hub has committed. */
 export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept?: Kept }, context: Context): void {
-  const { outcome, model, kept } = finish;
+  const { outcome, model, kept, chosen, usage } = finish;
   const { kind } = work;
   const task = taskOf(ledger, work.task);
-  const failWith = (failure: Failure, detail: string): void => fail(ledger, work, failure, detail, context);
-  if ("failure" in outcome) return failWith(outcome.failure, outcome.detail);
+  const failWith = (failure: Failure, detail: string): void => recover(ledger, work, { failure, detail }, context);
+  const hasRun = work.agent && !("failure" in outcome && NEVER_RAN.includes(outcome.failure));
+  if (hasRun) charge(ledger, costOf(usage ?? context.usage.get(work.id)), context);
+  const vendors = kind === "implement" && task?.work ? ledger.quest?.vendors : undefined;
+  if (chosen?.vendor && vendors && !vendors.includes(chosen.vendor)) vendors.push(chosen.vendor);
+
+  // A question ends the run, however the agent then stopped.
+  if (ledger.quest?.questions.some(({ assignment }) => assignment === work.id)) {
+    (task ?? ledger).setback = null;
+    return;
+  }
+  if ("asked" in outcome) return failWith("no_result", "No question was accepted.");
+  if ("failure" in outcome) return recover(ledger, work, { ...outcome, chosen }, context);
   if (kind === "merge" || "merge" in outcome) {
     if (!isQuest(ledger) || !task || !kept || !("merge" in outcome)) return failWith("worker", "There was no merge.");
     return merged(ledger, task, work, { kept, conflicts: outcome.merge.conflicts }, context);
@@ -37,36 +50,35 @@ export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept
     const isOnHead = work.commit === ledger.quest.head.commit;
     if (isOnHead && verification.tree !== ledger.quest.head.tree)
       return failWith("worker", "Another tree was verified.");
-    clearFailures(ledger);
+    ledger.setback = null;
     return combined(ledger, verification, context);
   }
 
-  const ruling = rule(ledger, work, CLOSING_TOOL[kind], result, context);
+  const ruling = rule(ledger, work, closingTool(work) ?? "", result, context);
   if ("problems" in ruling) return failWith("no_result", ruling.problems.join("\n"));
   if (task && kind === "implement" && !task.reportOnly && !isAccountedFor(task, verification)) {
     return failWith("worker", "The tree that was verified is not the tree of the last checkpoint.");
   }
-  if (task) clearFailures(task);
+  ledger.limits = ledger.limits.filter(({ key, resetAt }) => key !== chosen?.key || (resetAt ?? 0) > context.now);
+  if (task) task.setback = null;
   // A job has worked, so the earlier losses were not in a row. A lead's failures are its own.
-  if (!task || !ledger.lastFailure) clearFailures(ledger);
+  if (kind === "plan" || kind === "security" || ledger.setback?.failure === "lost") ledger.setback = null;
   if (kind === "security") return secured(ledger, work, Verdict.parse(result), model ?? null, context);
+  if (kind === "errand") return endErrand(ledger, work.errand, work.agent, Completion.parse(result).summary, context);
   if (!isQuest(ledger)) return;
-  if (!task) ruling.apply();
+  if (kind === "inbox") answerTheRest(ledger, work, Completion.parse(result).summary, context);
+  else if (!task) ruling.apply();
   else if (kind === "review") reviewed(ledger, task, Verdict.parse(result), context);
   else if (task.reportOnly) reported(ledger, task, Completion.parse(result).summary, context);
   else implemented(ledger, task, cut(Completion.parse(result).summary, LIMITS.textChars), verification, context);
 }
 
-function fail(ledger: Ledger, work: Work, failure: Failure, detail: string, context: Context): void {
-  const task = taskOf(ledger, work.task);
-  const record = task ?? ledger;
-  const stop = { reason: "failed", kind: work.kind, failure, detail } as const;
-  record.lastFailure = detail;
-  if (LASTING.includes(failure)) return halt(ledger, stop, context);
-  if (++record.failures < LIMITS.failures && !AGENTS_OWN.includes(failure)) return;
-  if (task) task.stop = stop;
-  else if (work.kind === "plan" && isQuest(ledger) && giveUpReplanning(ledger)) clearFailures(ledger);
-  else halt(ledger, stop, context);
+/** A woken agent's report goes to whoever still waits for its reply. */
+function answerTheRest(ledger: QuestLedger, work: Assigned, summary: string, context: Context): void {
+  const owed = ledger.quest.messages.filter(
+    (message) => message.readBy === work.id && letterOf(message).wantsReply && !replyTo(ledger, message.id),
+  );
+  for (const message of owed) answer(ledger, message, work, summary, context);
 }
 
 /** Either the committed tree is the verified one, or the hub itself held something back and will say so. */
@@ -87,7 +99,10 @@ function implemented(
   verification: Verification | undefined,
   context: Context,
 ): void {
-  Object.assign(task, { summary, verified: verification?.passed ?? [], weakened: verification?.weakened ?? [] });
+  // What the task did matters more than how its conflict was resolved.
+  const [did] = (task.summary ?? "").split(AFTER_CONFLICT);
+  task.summary = task.conflict ? `${did}${AFTER_CONFLICT}${cut(summary, 1_000)}` : summary;
+  Object.assign(task, { verified: verification?.passed ?? [], weakened: verification?.weakened ?? [] });
   if (wasHeldBack(ledger, task, context)) return;
   if (task.work && verification?.failed) {
     const text = `$ ${verification.failed.command}\n${verification.failed.output}`;
@@ -135,8 +150,7 @@ function merged(
   const before = task.work;
   // A person has pushed meanwhile, so it is merged again.
   if (!before || onto?.commit !== ledger.quest.head.commit) return;
-  clearFailures(task);
-  Object.assign(task, { from: onto, isBehind: false });
+  Object.assign(task, { from: onto, isBehind: false, setback: null });
   takeCheckpoint(ledger, task, kept, context);
   if (conflicts.length > 0) takeConflict(ledger, task, { paths: conflicts, before, since: parent }, context);
   else if (wasHeldBack(ledger, task, context)) return;

@@ -1,24 +1,17 @@
 // Takes a lead's plan, and decides when the lead is called back for another.
 import type { Context } from "./facts.ts";
-import { type Assigned, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import { type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
-import { graphProblems, type PlannedTask } from "./plan.ts";
+import { graphProblems, type Plan, type PlannedTask } from "./plan.ts";
 import { DEFAULT_ROLE } from "./roles.ts";
+import { accept, type Author, type Ruling } from "./ruling.ts";
 import { assigneeOf, teamOf } from "./staff.ts";
 import { isPlanned, isUnfinished, newTask, refresh, type Task } from "./task.ts";
-import type { Agent } from "./team.ts";
 import { fold } from "./text.ts";
 import { drop, interrupt, underWay } from "./transitions.ts";
 
 /** With `approve_plan: auto`, a plan of more tasks than this waits for a person. */
 const UNASKED_TASKS = 5;
-
-export interface Author {
-  ledger: QuestLedger;
-  work: Assigned;
-  agent: Agent;
-  context: Context;
-}
 
 const isForLead = ({ stop }: Task): boolean => stop?.reason === "rounds" && stop.forLead;
 
@@ -28,7 +21,10 @@ export function replanning(ledger: QuestLedger): Pick<Work, "covers" | "failed">
   // An agent may have more to propose until it is done.
   const speaking = new Set(underWay(ledger).map(({ id }) => id));
   const covered = tasks.filter(
-    (task) => isPlanned(task) && isUnfinished(task) && !speaking.has(task.proposedBy?.assignment ?? 0),
+    (task) =>
+      isPlanned(task) &&
+      isUnfinished(task) &&
+      !(task.state === "proposed" && speaking.has(task.proposedBy?.assignment ?? 0)),
   );
   const isNeeded = feedback ?? covered.some((task) => task.state === "proposed" || isForLead(task));
   if (plan === "offered" || (plan === "accepted" && !isNeeded)) return undefined;
@@ -86,7 +82,7 @@ export function problemsBeside(others: Task[], fresh: PlannedTask[]): string[] {
   return problems;
 }
 
-export function judgePlan(author: Author, submitted: PlannedTask[]): { problems: string[] } | { apply(): object } {
+export function judgePlan(author: Author, { tasks: submitted, assumptions, conclusion }: Plan): Ruling {
   const { ledger, work } = author;
   const { quest } = ledger;
   const covers = new Set(work.covers);
@@ -103,15 +99,31 @@ export function judgePlan(author: Author, submitted: PlannedTask[]): { problems:
       planned,
     ),
   );
-  if (submitted.length === 0 && !quest.tasks.some(isPlanned)) problems.push("tasks: a plan needs at least one task.");
+  if (submitted.length === 0 && !conclusion && !quest.tasks.some(isPlanned)) {
+    problems.push("tasks: a plan needs at least one task, or a conclusion that says why there is none.");
+  }
+  if (submitted.length > 0 && conclusion) problems.push("Give either tasks or a conclusion, not both.");
   if (problems.length > 0) return { problems: problems.slice(0, 50) };
-  return { apply: () => takePlan(author, tasks, quest.tasks.filter(isReplaced)) };
+  return accept(() => {
+    Object.assign(quest, { assumptions: assumptions ?? quest.assumptions, conclusion: conclusion ?? null });
+    takePlan(author, tasks, quest.tasks.filter(isReplaced));
+    return { accepted: true };
+  });
 }
 
-function takePlan({ ledger, work, context }: Author, tasks: Task[], replaced: Task[]): object {
+function sizeOf({ quest }: QuestLedger): number {
+  return quest.tasks.filter((task) => isPlanned(task) && task.state !== "dropped" && task.state !== "proposed").length;
+}
+
+/** Whether one more task makes a plan that a maintainer wants to see. A plan that is still being made is judged whole. */
+export function wouldNeedApproval(ledger: QuestLedger, { rules }: Context): boolean {
+  const when = ledger.quest.plan === "wanted" ? "never" : rules.config.approve_plan;
+  return when === "always" || (when === "auto" && sizeOf(ledger) === UNASKED_TASKS);
+}
+
+function takePlan({ ledger, work, context }: Author, tasks: Task[], replaced: Task[]): void {
   const { quest } = ledger;
-  const size = (): number =>
-    quest.tasks.filter((task) => isPlanned(task) && task.state !== "dropped" && task.state !== "proposed").length;
+  const size = (): number => sizeOf(ledger);
   const before = quest.plan === "accepted" ? size() : 0;
   const fresh = new Map(tasks.map((task) => [task.id, task]));
   if (replaced.some(isForLead)) quest.replans++;
@@ -123,6 +135,12 @@ function takePlan({ ledger, work, context }: Author, tasks: Task[], replaced: Ta
     if (task.stop?.reason === "rounds" && work.failed?.includes(task.id)) task.stop.forLead = false;
     fresh.delete(task.id);
   }
+  // Tasks of a plan that was only ever offered leave no trace.
+  if (quest.tasks.every(({ from, issue, companion, landed }) => !(from ?? issue ?? companion ?? landed))) {
+    quest.tasks = quest.tasks.filter(
+      ({ state, proposedBy }) => state !== "dropped" || proposedBy || quest.plan === "accepted",
+    );
+  }
   quest.tasks.push(...fresh.values());
   if (quest.feedback && quest.feedback.serial < work.id) quest.feedback = null;
 
@@ -130,8 +148,7 @@ function takePlan({ ledger, work, context }: Author, tasks: Task[], replaced: Ta
   const isLarge = size() > UNASKED_TASKS && before <= UNASKED_TASKS;
   const waits = when === "always" ? isChanged || fresh.size > 0 : when === "auto" && isLarge;
   // More feedback came meanwhile, so this is not yet the plan to offer.
-  if (!quest.feedback || quest.plan === "accepted") quest.plan = waits ? "offered" : "accepted";
-  return { accepted: true };
+  if (!quest.feedback || quest.plan === "accepted") quest.plan = waits && size() > 0 ? "offered" : "accepted";
 }
 
 /** Whether the plan changes the task. If it does, a failed task gets new rounds on its work so far. */

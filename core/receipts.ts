@@ -1,4 +1,5 @@
 // What it means for the ledger when an intent has been acted on.
+import { failErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
 import { verdictOn } from "./gate.ts";
 import { land } from "./integration.ts";
@@ -18,6 +19,8 @@ export interface Receipt {
   /** The branch has moved, whatever then happened to the pull request. */
   delivered?: boolean;
   pull?: number;
+  /** The review comment that a question became. */
+  thread?: number;
   /** The sub-issues that changed, by task id, and whether GitHub takes no more. */
   issues?: { run: number; changed: Map<string, TaskIssue>; refused: boolean };
   /** The issue of a companion quest, or why there is none. */
@@ -33,8 +36,12 @@ export function settle(stored: Ledger, intent: string, receipt: Receipt, context
   ledger.intents = ledger.intents.filter(({ id }) => id !== intent);
 
   const job = act.kind === "dispatch" ? ledger.jobs.find(({ attempt }) => attempt === act.attempt) : undefined;
-  if (job && receipt.refused) endJob(ledger, job);
-  else if (job) job.run ??= receipt.run ?? null;
+  if (job && receipt.refused) {
+    endJob(ledger, job, context);
+    for (const { id } of ledger.errands) failErrand(ledger, id, receipt.refused.detail, true, context);
+  } else if (job) {
+    job.run ??= receipt.run ?? null;
+  }
   if (act.kind === "review") {
     const posted = ledger.reviews.filter(
       ({ head, mergeBase, required }) => head === act.head && mergeBase === act.mergeBase && required === act.required,
@@ -46,6 +53,8 @@ export function settle(stored: Ledger, intent: string, receipt: Receipt, context
     quest.statusComment = receipt.statusComment ?? quest.statusComment;
     quest.anchor = receipt.anchor ?? quest.anchor;
     if (act.kind === "deliver" && receipt.delivered) delivered(ledger, act.commit, receipt.pull, context);
+    const question = act.kind === "ask" ? quest.questions.find(({ id }) => id === act.question) : undefined;
+    if (question) question.thread = receipt.thread ?? null;
     if ("task" in act) settleTask(ledger, act.task, receipt, context);
     if (receipt.issues?.run === quest.run) {
       for (const task of quest.tasks) task.issue = receipt.issues.changed.get(task.id) ?? task.issue;

@@ -1,13 +1,14 @@
 // What a worker's claims, checkpoints and results do to the ledger.
 import { type Kept, takeCheckpoint, writableTask } from "./checkpoints.ts";
 import type { Context, Facts } from "./facts.ts";
-import { type Assigned, type Job, type Ledger, taskOf } from "./ledger.ts";
-import { LIMITS } from "./limits.ts";
+import { type Assigned, isQuest, type Job, type Ledger } from "./ledger.ts";
+import { takeInbox } from "./mail.ts";
 import { type Finish, Refusal, type ToolCall } from "./messages.ts";
 import { WORKFLOW_PATH } from "./names.ts";
 import { conclude } from "./outcomes.ts";
-import { rule } from "./tool-calls.ts";
-import { endJob, halt, liveJobs } from "./transitions.ts";
+import { settleAsk } from "./talk.ts";
+import { closingTool, rule } from "./tool-calls.ts";
+import { endJob } from "./transitions.ts";
 
 /** Who is speaking: the attempt, and the digest of the run and nonce that claimed it. */
 export interface Caller {
@@ -44,7 +45,7 @@ export function receive(ledger: Ledger | null, report: Report, facts: Facts, con
     throw new Refusal("denied", `Only a dispatched run of ${WORKFLOW_PATH} on the default branch can claim work.`);
   }
   if (!ledger) throw new Refusal("stale", "No quest has this attempt.");
-  if (report.kind === "claim") return claim(ledger, report);
+  if (report.kind === "claim") return claim(ledger, report, context);
   if (report.kind === "checkpoint") return keep(ledger, report, report.kept, context);
 
   const job = jobOf(ledger, report);
@@ -56,24 +57,39 @@ export function receive(ledger: Ledger | null, report: Report, facts: Facts, con
   const work = workOf(ledger, report, assignment);
   Object.assign(job, { assignment: null, finished: assignment, lastCall: null });
   conclude(ledger, work, report.finish, context);
+  const { outcome } = report.finish;
+  if ("failure" in outcome && outcome.failure === "handover") endJob(ledger, job, context);
 }
 
-function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number }): void {
+function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number }, { now }: Context): void {
   const job = ledger.jobs.find((candidate) => candidate.attempt === attempt);
   if (!job) throw new Refusal("stale", "No quest has this attempt.");
   if (job.holder === holder) return;
   if (job.holder) throw new Refusal("stale", "Another job has claimed this attempt.");
   if (job.state === "ended") throw new Refusal("stale", "This attempt is over.");
-  Object.assign(job, { state: "running", holder, run });
+  Object.assign(job, { state: "running", holder, run, claimedAt: now });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== attempt);
 }
 
+/** The result is stored, so that a repeat of the call gets it again and does nothing. */
 function call(ledger: Ledger, job: Job, work: Assigned, toolCall: ToolCall, context: Context): void {
   const { id, name, arguments: input } = toolCall;
-  if (job.lastCall?.id === id) return;
-  const ruling = rule(ledger, work, name, input, context);
-  if ("problems" in ruling) throw new Refusal("invalid", ruling.problems.join("\n"));
-  job.lastCall = { id, result: ruling.apply() };
+  if (job.lastCall?.id === id && !job.lastCall.waits) return;
+  if (job.lastCall?.id !== id) {
+    const ruling = rule(ledger, work, name, input, context);
+    if ("problems" in ruling || name === closingTool(work)) {
+      throw new Refusal(
+        "invalid",
+        "problems" in ruling ? ruling.problems.join("\n") : "That takes effect with `finish`.",
+      );
+    }
+    const { waits = null, ...result } = ruling.apply();
+    job.lastCall = { id, result, waits };
+  }
+  if (isQuest(ledger)) settleAsk(ledger, job, context);
+  const { waits, result } = job.lastCall;
+  const inbox = waits || result.ends ? [] : takeInbox(ledger, work, context.now);
+  if (inbox.length > 0) result.inbox = inbox;
 }
 
 function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): void {
@@ -82,21 +98,4 @@ function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): voi
   const { authors } = ledger.quest;
   if (kept.work && work.agent && !authors.includes(work.agent)) authors.push(work.agent);
   takeCheckpoint(ledger, task, kept, context);
-}
-
-/** A run that ended without its worker's word. The next job continues from the last checkpoint. */
-export function loseJobs(ledger: Ledger, { lostJobs }: Facts, context: Context): void {
-  for (const job of liveJobs(ledger)) {
-    const lost = lostJobs.find(({ attempt }) => attempt === job.attempt);
-    if (!lost) continue;
-    const task = taskOf(ledger, job.assignment?.task);
-    const stop = { reason: "jobs", lane: job.lane, run: lost.run } as const;
-    endJob(ledger, job);
-    if (task) {
-      if (++task.failures >= LIMITS.failures) task.stop = stop;
-    } else if (job.at >= ledger.lostAt) {
-      ledger.lostAt = context.now;
-      if (++ledger.failures >= LIMITS.failures && !ledger.stop) halt(ledger, stop, context);
-    }
-  }
 }

@@ -10,6 +10,15 @@ export interface Problem {
   message: string;
 }
 
+export interface TeamCommand {
+  name: string;
+  description: string;
+  /** An agent's name, or a role. */
+  agent: string;
+  prompt: string;
+  source: string;
+}
+
 /** What a repository's files and its organisation's say, taken together. */
 export interface Team {
   /** The defaults, the organisation's and the repository's layers, within every policy. */
@@ -20,6 +29,8 @@ export interface Team {
   agents: Agent[];
   /** The skills that some agent has. */
   skills: Skill[];
+  /** The team's own `/quest NAME` commands. */
+  commands: TeamCommand[];
   /** Empty where there is none. */
   knowledge: { organisation: string; repository: string };
   problems: Problem[];

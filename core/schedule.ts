@@ -1,73 +1,111 @@
 // Gives work to the jobs that are free, and asks for as many more as the quest can use and may have.
 import { advance } from "./advance.ts";
+import { accountsOf, charge, leftOf, nextDay, overdraftOf } from "./budget.ts";
 import type { Context } from "./facts.ts";
 import { reviewsOn } from "./gate.ts";
 import { readyTasks } from "./graph.ts";
-import { isQuest, type Job, type Ledger, taskOf, type Work } from "./ledger.ts";
-import { nextWork, type Queue } from "./next-work.ts";
+import { isQuest, type Job, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import { takeInbox } from "./mail.ts";
+import { addErrands, addQuestsWork } from "./next-work.ts";
+import { keepCalling } from "./questions.ts";
 import { type Demand, roomFor, shareOf } from "./slots.ts";
+import { Staffing } from "./staffing.ts";
+import { isCurrent } from "./target-limits.ts";
 import { issueChanges } from "./task-issues.ts";
-import { budgetForTask } from "./task-settings.ts";
-import { cancelJobs, endJob, halt, intend, intends, liveJobs, newId, underWay } from "./transitions.ts";
+import { cancelJobs, endJob, halt, intend, intends, lift, liveJobs, newId, underWay } from "./transitions.ts";
 
 const KEPT_JOBS = 20;
 
-export function schedule(ledger: Ledger, isUrgent: boolean, context: Context): Demand {
-  const { rules } = context;
-  const mayWork = (): boolean =>
-    !ledger.ended && !ledger.stop && !ledger.quest?.pausedBy && rules.blockers.length === 0 && rules.hasWorkflow;
-  if (mayWork() && isQuest(ledger)) advance(ledger, context);
-  const queue = mayWork() ? withinBudget(ledger, context) : undefined;
-  const demand = fill(ledger, queue && mayWork() ? queue : { works: [], waitsFor: [] }, isUrgent, context);
-  if (isQuest(ledger)) {
-    const { quest } = ledger;
-    const isMoving =
-      demand.wants + demand.waitsFor.length > 0 ||
-      intends(ledger, "skill") ||
-      readyTasks(quest.tasks).some(({ repository }) => repository);
-    if (mayWork() && !isMoving && quest.tasks.some(({ stop }) => stop)) halt(ledger, { reason: "tasks" }, context);
-    if (mayWork() && !quest.opened) {
-      quest.opened = true;
-      intend(ledger, { kind: "open" }, context);
-    }
-    if (!intends(ledger, "issues") && issueChanges(ledger).length > 0) intend(ledger, { kind: "issues" }, context);
-  }
-  postReviews(ledger, context);
-  return demand;
+export interface Scheduled {
+  demand: Demand;
+  /** When time alone will change the decision. */
+  wakeAt: number | undefined;
 }
 
-function withinBudget(ledger: Ledger, context: Context): Queue {
-  const { rules } = context;
-  const budget = ledger.quest ? budgetForTask(ledger.quest.settings, rules) : rules.config.budget.agent_runs;
-  const busy = underWay(ledger).length;
-  const { works, waitsFor } = nextWork(ledger, rules.config.max_parallel - busy, context);
-  let left = budget - ledger.spent;
-  const affordable = works.filter(({ agent }) => !agent || left-- > 0);
-  if (works.length > 0 && affordable.length + busy === 0) halt(ledger, { reason: "budget" }, context);
-  return { works: affordable, waitsFor };
+export function schedule(ledger: Ledger, isUrgent: boolean, context: Context): Scheduled {
+  const { rules, now } = context;
+  const canRun = (): boolean => !ledger.quest?.pausedBy && rules.blockers.length === 0 && rules.hasWorkflow;
+  const mayWork = (): boolean => canRun() && !ledger.ended && !ledger.stop;
+  if (canRun() && !overdraftOf(ledger, context)) lift(ledger, "budget");
+  if (mayWork() && isQuest(ledger)) advance(ledger, context);
+
+  const queue = new Staffing(ledger, context);
+  if (canRun()) addErrands(ledger, queue, context);
+  const errands = queue.works.length;
+  if (mayWork()) addQuestsWork(ledger, queue, context);
+  const own = affordable(ledger, queue.works.slice(errands), context);
+  const works = [...queue.works.slice(0, errands), ...(mayWork() ? own : [])];
+  const demand = fill(ledger, works, { isUrgent, waitsFor: queue.waitsFor }, context);
+
+  const times = [
+    queue.wakeAt,
+    ledger.stop?.reason === "budget" && ledger.stop.scope !== "quest" ? nextDay(now) : undefined,
+  ];
+  if (isQuest(ledger)) {
+    if (mayWork()) tend(ledger, demand.wants + demand.waitsFor.length > 0 || queue.wakeAt !== undefined, context);
+    if (!intends(ledger, "issues") && issueChanges(ledger).length > 0) intend(ledger, { kind: "issues" }, context);
+    times.push(keepCalling(ledger, context));
+  }
+  postReviews(ledger, context);
+  return { demand, wakeAt: times.filter((time) => time !== undefined).sort((a, b) => a - b)[0] };
+}
+
+function tend(ledger: QuestLedger, hasWork: boolean, context: Context): void {
+  const { quest } = ledger;
+  const isMoving = hasWork || intends(ledger, "skill") || readyTasks(quest.tasks).some(({ repository }) => repository);
+  if (!isMoving && quest.tasks.some(({ stop }) => stop)) {
+    halt(ledger, { reason: "tasks" }, context);
+  } else if (!quest.opened) {
+    quest.opened = true;
+    intend(ledger, { kind: "open" }, context);
+  }
+}
+
+/** A chore finishes what was paid for, so only agents wait for money. */
+function affordable(ledger: Ledger, works: Work[], context: Context): Work[] {
+  if (works.length === 0) return works;
+  const overdraft = overdraftOf(ledger, context);
+  let runs = overdraft ? 0 : leftOf(accountsOf(ledger, context), "agent_runs");
+  const allowed = works.filter(({ agent }) => !agent || runs-- > 0);
+  if (overdraft && allowed.length + underWay(ledger).length === 0) halt(ledger, overdraft, context);
+  return allowed;
+}
+
+/** How long a job may still work. Some time is kept back, to save the work. */
+export function timeLeft({ claimedAt }: Job, { rules, now }: Context): number {
+  const limit = rules.config.job_minutes * 60_000;
+  return (claimedAt ?? now) + limit - Math.min(5 * 60_000, limit / 10) - now;
 }
 
 /** A job never idles: it gets work of its own lane at once, or it ends. */
-function fill(ledger: Ledger, { works, waitsFor }: Queue, isUrgent: boolean, context: Context): Demand {
-  const { others, rules } = context;
+function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "waitsFor">, context: Context): Demand {
+  const { others, rules, now } = context;
   const limit = rules.config.max_jobs;
   const wants = underWay(ledger).length + works.length;
-  const since = ledger.quest?.label.at ?? 0;
-  const demand: Demand = { number: ledger.number, isUrgent, since, has: 0, wants, agents: [], waitsFor };
+  const demand: Demand = {
+    number: ledger.number,
+    since: ledger.quest?.label.at ?? 0,
+    has: 0,
+    wants,
+    agents: [],
+    ...asked,
+  };
   const share = shareOf(demand, others, limit);
   const waiting = new Set(works);
   const give = (job: Job, fits: (work: Work) => boolean): void => {
     const work = [...waiting].find((each) => laneOf(each) === job.lane && fits(each));
-    if (work && waiting.delete(work)) assign(ledger, job, work);
+    if (work && waiting.delete(work)) assign(ledger, job, work, context);
   };
   const idle = (): Job[] => ledger.jobs.filter(({ state, assignment }) => state === "running" && !assignment);
 
+  const margin = Math.min(10 * 60_000, rules.config.job_minutes * 6_000);
+  for (const job of idle()) if (job.finished !== null && timeLeft(job, context) < margin) endJob(ledger, job, context);
   // A job sees its task through even when its slot is due to another quest, and a chore takes only a moment.
   for (const job of idle()) give(job, ({ task }) => task !== null && task === job.lastTask);
-  for (const job of idle()) give(job, ({ agent }) => !agent || underWay(ledger).length < share);
-  for (const job of idle()) endJob(ledger, job);
+  for (const job of idle()) give(job, ({ agent, isLent }) => isLent || !agent || underWay(ledger).length < share);
+  for (const job of idle()) endJob(ledger, job, context);
 
-  const staffed = [...underWay(ledger)] as Work[];
+  const staffed: Work[] = underWay(ledger);
   for (const job of liveJobs(ledger).filter(({ state }) => state === "requested")) {
     const work = [...waiting].find((each) => laneOf(each) === job.lane);
     if (work && waiting.delete(work)) staffed.push(work);
@@ -75,12 +113,18 @@ function fill(ledger: Ledger, { works, waitsFor }: Queue, isUrgent: boolean, con
     else if (!staffed.some((each) => laneOf(each) === job.lane)) cancelJobs(ledger, [job], context);
   }
   demand.has = liveJobs(ledger).length;
-  for (const work of [...waiting].slice(0, roomFor(demand, others, limit))) {
+  let room = roomFor(demand, others, limit);
+  for (const work of [...waiting].filter(({ isLent }) => isLent || room-- > 0)) {
     requestJob(ledger, laneOf(work), context);
     staffed.push(work);
     demand.has++;
   }
-  return { ...demand, agents: staffed.flatMap(({ agent }) => agent ?? []) };
+  return {
+    ...demand,
+    agents: staffed.flatMap(({ agent }) => agent ?? []),
+    leases: staffed.flatMap(({ agent, leases: paths }) => (agent && paths ? [{ agent, paths }] : [])),
+    limits: ledger.limits.filter((each) => each.failure === "rate_limit" && isCurrent(each, now)),
+  };
 }
 
 function laneOf({ kind }: Work): Job["lane"] {
@@ -93,6 +137,7 @@ function requestJob(ledger: Ledger, lane: Job["lane"], context: Context): void {
   const over = ledger.jobs.filter((job) => job.state === "ended" && !job.parting && !awaited.has(job.attempt));
   const forgotten = new Set(over.slice(0, -KEPT_JOBS));
   const blank = {
+    claimedAt: null,
     run: null,
     holder: null,
     assignment: null,
@@ -108,9 +153,10 @@ function requestJob(ledger: Ledger, lane: Job["lane"], context: Context): void {
   intend(ledger, { kind: "dispatch", attempt }, context);
 }
 
-function assign(ledger: Ledger, job: Job, work: Work): void {
-  if (work.agent) ledger.spent++;
+function assign(ledger: Ledger, job: Job, work: Work, context: Context): void {
+  if (work.agent) charge(ledger, { agent_runs: 1 }, context);
   job.assignment = { ...work, id: ++ledger.serial };
+  takeInbox(ledger, job.assignment, context.now);
   job.lastTask = work.task;
   const task = taskOf(ledger, work.task);
   if (!task || !isQuest(ledger)) return;

@@ -1,4 +1,5 @@
 // Shares a repository's job slots among its quests.
+import type { Limit } from "./records.ts";
 
 export interface Demand {
   number: number;
@@ -13,6 +14,9 @@ export interface Demand {
   agents: string[];
   /** Agents that it waits for, because they are at their own limit. */
   waitsFor: string[];
+  /** Targets that it has found at a rate limit. Its repository's other quests use the same keys. */
+  limits?: Limit[];
+  leases?: { agent: string; paths: string[] }[];
 }
 
 /** Slots are dealt one at a time round the urgent quests, and what is left round the others. */

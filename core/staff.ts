@@ -10,9 +10,9 @@ import { type Agent, agentsCalled, agentsOf, approversFor, builtInAgent } from "
 
 /** The repository's agents, then the ones that were spawned for this quest, each within its maker's bounds. */
 export function teamOf({ quest }: Ledger, { agents }: Rules): Agent[] {
-  const spawned = (quest?.spawned ?? []).flatMap(({ by, ...own }): Agent[] => {
+  const spawned = (quest?.spawned ?? []).flatMap(({ by, isStopped, ...own }): Agent[] => {
     const maker = agents.find(({ name }) => name === by);
-    if (!maker) return [];
+    if (!maker || isStopped) return [];
     const standard = builtInAgent(own.role, maker.targets);
     const tools = standard.tools.filter((tool) => EDIT_TOOLS.includes(tool) || maker.tools.includes(tool));
     return [
@@ -61,7 +61,9 @@ export function fittingAgents(ledger: Ledger, rules: Rules, task: Task): Agent[]
     const reviewers = agentsOf(team, "reviewer").filter((agent) => !ledger.quest?.authors.includes(agent.name));
     return reviewers.length > 0 ? inField(reviewers, task) : nobody("reviewer", name);
   }
-  const meant = task.agent ? team.filter((agent) => agent.name === name) : agentsOf(team, task.role);
+  const meant = task.agent
+    ? team.filter((agent) => agent.name === name)
+    : agentsOf(team, task.role).filter(({ origin }) => origin !== "spawned");
   if (meant.length === 0) return nobody("unknown", name);
   const able = meant.filter(({ editsFiles }) => editsFiles || task.reportOnly);
   return able.length > 0 ? inField(able, task) : nobody("edits", name);

@@ -3,6 +3,7 @@ import type { Context, Facts, Part, Text } from "./facts.ts";
 import { emptyLedger, isQuest, type Ledger, type Quest, type QuestLedger } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { graphProblems } from "./plan.ts";
+import { NOTHING } from "./records.ts";
 import { issueChanges } from "./task-issues.ts";
 import { newTask, type Task } from "./task.ts";
 import { cut, oneLine } from "./text.ts";
@@ -65,7 +66,8 @@ export function startQuest(
     pull: kept ? (previous?.pull ?? null) : null,
     reviews: kept ? (previous?.reviews ?? []) : [],
     ended: null,
-    spent: 0,
+    ...(previous?.quest?.label.event !== label.event && { spent: NOTHING, raised: {} }),
+    limits: [],
     quest: {
       run: (previous?.quest?.run ?? 0) + 1,
       label,
@@ -90,7 +92,16 @@ export function startQuest(
       leftOut,
       issuesRefused: false,
       rivals: previous?.quest?.rivals ?? [],
+      assumptions: [],
+      conclusion: null,
       spawned: [],
+      requests: [],
+      messages: [],
+      questions: [],
+      filed: previous?.quest?.filed ?? [],
+      calledAt: null,
+      isFlagged: previous?.quest?.isFlagged ?? false,
+      vendors: kept ? (previous?.quest?.vendors ?? []) : [],
       authors: kept ? (previous?.quest?.authors ?? []) : [],
       verifyRound: 1,
       securityRound: 1,
@@ -99,7 +110,7 @@ export function startQuest(
     },
   };
   carryOn(ledger);
-  if (!previous) intend(ledger, { kind: "greet" }, context);
+  if (!previous?.quest) intend(ledger, { kind: "greet" }, context);
   return ledger;
 }
 

@@ -1,9 +1,11 @@
 // Why a quest, or one of its tasks, waits for a person. Part of the ledger's format.
 import * as z from "zod";
+import { MEASURE_NAMES } from "./config.ts";
 import { FAILURES } from "./messages.ts";
 import { ASSIGNMENT_KINDS } from "./team.ts";
 
-export const WorkKind = z.enum([...ASSIGNMENT_KINDS, "merge", "verify"]);
+/** To a worker, `inbox` (an agent woken for its messages) and `errand` are report-only implementations. */
+export const WorkKind = z.enum([...ASSIGNMENT_KINDS, "merge", "verify", "inbox", "errand"]);
 export type WorkKind = z.infer<typeof WorkKind>;
 
 /** A security job takes nothing but gate reviews, so it never runs the change's code. */
@@ -40,7 +42,11 @@ export const Stop = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("plan") }),
   z.object({ reason: z.literal("combined"), output: z.string() }),
   z.object({ reason: z.literal("findings"), dispute: z.string().nullable() }),
-  z.object({ reason: z.literal("budget") }),
+  z.object({
+    reason: z.literal("budget"),
+    scope: z.enum(["quest", "daily", "monthly"]),
+    measure: z.enum(MEASURE_NAMES),
+  }),
   z.object({ reason: z.literal("protected") }),
   z.object({ reason: z.literal("config") }),
   z.object({ reason: z.literal("duplicate"), pulls: z.array(z.int()) }),

@@ -35,11 +35,12 @@ export function issueChanges(ledger: QuestLedger): IssueChange[] {
   });
 }
 
-function stateOf({ ended }: QuestLedger, task: Task): TaskIssue["state"] {
-  const isDone = task.state === "done" || (task.state === "merge" && task.landed !== null);
-  if (task.state === "dropped") return task.issue?.state === "completed" ? "completed" : "not_planned";
+function stateOf({ ended, pull }: QuestLedger, task: Task): TaskIssue["state"] {
+  const isTakenOver = task.state === "dropped" && task.delivered;
+  const isDone = task.state === "done" || (task.state === "merge" && task.landed !== null) || isTakenOver;
+  if (task.state === "dropped" && !isTakenOver) return task.issue?.state === "completed" ? "completed" : "not_planned";
   if (!ended) return isDone ? "completed" : "open";
-  const isKept = ended === "merged" || ended === "reported" || ended === "unchanged" || task.delivered;
+  const isKept = ended === "merged" || ended === "reported" || ended === "unchanged" || (task.delivered && pull?.open);
   if (isDone && isKept) return "completed";
   // Work that never arrived leaves people's issues to be done.
   return task.origin === "issue" && ended !== "merged" ? "open" : "not_planned";

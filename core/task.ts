@@ -1,6 +1,7 @@
 // One node of a quest's graph. Part of the ledger's format.
 import * as z from "zod";
 import { Feedback, Weakened } from "./messages.ts";
+import { Setback } from "./records.ts";
 import { DEFAULT_ROLE, ROLE_NAMES } from "./roles.ts";
 import { Revision } from "./schema.ts";
 import { TaskStop } from "./stop.ts";
@@ -52,8 +53,9 @@ export const Task = z.object({
   state: z.enum(["proposed", "todo", "review", "merge", "done", "dropped"]),
   stop: TaskStop.nullable(),
   round: z.int(),
-  failures: z.int(),
-  lastFailure: z.string().nullable(),
+  setback: Setback.nullable(),
+  /** The progress notes of its last checkpoint. */
+  notes: z.string().nullable(),
   /** What its work is a change to: the quest's head when it began, or was last merged. */
   from: Revision.nullable(),
   /** The last checkpoint; null while the task has changed nothing. */
@@ -101,8 +103,8 @@ export function newTask(given: Pick<Task, "id" | "title" | "description"> & Part
     state: "todo",
     stop: null,
     round: 1,
-    failures: 0,
-    lastFailure: null,
+    setback: null,
+    notes: null,
     from: null,
     work: null,
     isBehind: false,
@@ -137,5 +139,5 @@ export function isWaiting(task: Task): boolean {
 
 /** New rounds, on the work so far. */
 export function refresh(task: Task): void {
-  Object.assign(task, { stop: null, round: 1, failures: 0, lastFailure: null });
+  Object.assign(task, { stop: null, round: 1, setback: null });
 }

@@ -5,10 +5,6 @@ import { fold } from "./text.ts";
 export const ASSIGNMENT_KINDS = ["plan", "implement", "review", "security"] as const;
 export type AssignmentKind = (typeof ASSIGNMENT_KINDS)[number];
 
-export function isAssignmentKind(kind: string): kind is AssignmentKind {
-  return (ASSIGNMENT_KINDS as readonly string[]).includes(kind);
-}
-
 /** A team member, with every layer and policy already applied. */
 export interface Agent {
   /** As `agentName` gives it; unique in the team. */

@@ -1,6 +1,8 @@
 // The moves that every part of a decision shares. Each changes the decision's own copy of the ledger.
+import { charge, costOf, minutesOf } from "./budget.ts";
 import type { Context } from "./facts.ts";
 import type { Act, Assigned, Ending, Job, Ledger, Quest, QuestLedger } from "./ledger.ts";
+import { unread } from "./mail.ts";
 import type { Revision } from "./schema.ts";
 import type { Stop } from "./stop.ts";
 import { isUnfinished, type Task } from "./task.ts";
@@ -35,16 +37,19 @@ export function underWay(ledger: Ledger): Assigned[] {
   return ledger.jobs.flatMap(({ assignment }) => assignment ?? []);
 }
 
-export function endJob(ledger: Ledger, job: Job): void {
-  job.state = "ended";
-  job.assignment = null;
+export function endJob(ledger: Ledger, job: Job, context: Context): void {
+  const work = job.assignment;
+  const used = work?.agent ? costOf(context.usage.get(work.id)) : {};
+  if (job.state === "running") charge(ledger, { ...used, runner_minutes: minutesOf(job, context) }, context);
+  if (work) unread(ledger, work, true);
+  Object.assign(job, { state: "ended", assignment: null, lastCall: null });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== job.attempt);
 }
 
 export function cancelJobs(ledger: Ledger, jobs: Job[], context: Context): void {
   for (const job of jobs) {
     job.parting = job.assignment?.kind === "implement" ? job.assignment : null;
-    endJob(ledger, job);
+    endJob(ledger, job, context);
     intend(ledger, { kind: "cancel", attempt: job.attempt }, context);
   }
 }
@@ -74,17 +79,18 @@ export function halt(ledger: Ledger, stop: Stop, context: Context): void {
   if (JSON.stringify(ledger.stop) === JSON.stringify(stop) || (stop.reason === "failed" && ledger.stop)) return;
   ledger.stop = stop;
   withdraw(ledger, "notice");
-  if (ledger.quest) intend(ledger, { kind: "notice" }, context);
+  if (ledger.quest) callPeople(ledger, { kind: "notice" }, context);
 }
 
-export function clearFailures(record: Ledger | Task): void {
-  record.failures = 0;
-  record.lastFailure = null;
+/** One new comment now, and one reminder if it is not answered. */
+export function callPeople(ledger: Ledger, act: Act, context: Context): void {
+  if (ledger.quest) ledger.quest.calledAt = context.now;
+  intend(ledger, act, context);
 }
 
 export function carryOn(ledger: Ledger): void {
   ledger.stop = null;
-  clearFailures(ledger);
+  ledger.setback = null;
   withdraw(ledger, "notice");
 }
 
@@ -97,7 +103,8 @@ export function end(ledger: Ledger, ending: Ending, context: Context): void {
   ledger.ended = ending;
   carryOn(ledger);
   cancelJobs(ledger, liveJobs(ledger), context);
-  withdraw(ledger, "open", "deliver", "skill");
+  withdraw(ledger, "open", "deliver", "skill", "ask", "request");
+  if (ending === "cancelled") ledger.errands = [];
   const { quest, pull } = ledger;
   if (!quest) return;
   quest.pausedBy = null;

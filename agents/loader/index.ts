@@ -7,6 +7,7 @@ import { reporter } from "../../core/settings-file.ts";
 import { fold } from "../../core/text.ts";
 import { DEFAULT_TARGETS } from "../adapters/index.ts";
 import { type Listing, listAgentFiles, readAgentFiles, readEnabled } from "./agent-files.ts";
+import { readCommands } from "./commands.ts";
 import { readConfigs } from "./configs.ts";
 import { referenceProblems } from "./references.ts";
 import { rosterOf, withoutPinned } from "./roster.ts";
@@ -61,8 +62,10 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
   ]);
   const readings = [...withoutPinned(ours, theirs, pinned, problems), ...theirs];
   const members = rosterOf(readings, config, policies, problems);
-  const skills = await readSkills(members, organisation ? [repository, organisation] : [repository], problems);
+  const places = organisation ? [repository, organisation] : [repository];
+  const skills = await readSkills(members, places, problems);
   const agents = members.map(({ agent }) => agent);
+  const commands = await readCommands(places, agents, problems);
 
   const listed = (key: keyof Omit<Listing, "files">): Problem[] => [...own[key], ...(shared?.[key] ?? [])];
   const blockers = [
@@ -79,6 +82,7 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
     policies,
     agents,
     skills,
+    commands,
     knowledge: { organisation: knowledgeOf(layers, "organisation"), repository: knowledgeOf(layers, "repository") },
     // Errors first, since a check run shows only so many.
     problems: all.sort((a, b) => Number(a.severity === "warning") - Number(b.severity === "warning")),

@@ -22,7 +22,7 @@ export const TEAM_FOLDERS = [".github", ".claude", ".kader"];
 export const AGENTS_PATH = ".github/questline/agents";
 
 const TEAM_FILE =
-  /^(\.github(\/questline(\.ya?ml|\/[^/]+\.ya?ml|\/(agents|skills)(\/.*)?)?|\/agents(\/.*)?)?|\.claude(\/(agents|skills)(\/.*)?)?|\.kader(\/subagents(\/.*)?)?)$/is;
+  /^(\.github(\/questline(\.ya?ml|\/[^/]+\.ya?ml|\/(agents|skills|commands)(\/.*)?)?|\/agents(\/.*)?)?|\.claude(\/(agents|skills)(\/.*)?)?|\.kader(\/subagents(\/.*)?)?)$/is;
 
 /** Whether a change to this path can change the team. */
 export function isTeamFile(path: string): boolean {

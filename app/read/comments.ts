@@ -1,5 +1,7 @@
-import { mayHoldCommand, parseCommand } from "../../core/commands.ts";
-import type { Facts } from "../../core/facts.ts";
+import { mayHoldCommand, parseCommand, parseReply } from "../../core/commands.ts";
+import type { Command, Facts } from "../../core/facts.ts";
+import type { Ledger } from "../../core/ledger.ts";
+import { openQuestions } from "../../core/questions.ts";
 import type { Remote } from "../github/remote.ts";
 import { scrubbed } from "../secrets.ts";
 import { keyOf } from "../wording/markers.ts";
@@ -11,12 +13,20 @@ export interface Thread {
   comments: CommentPage;
 }
 
-/** `cursor` is undefined where there is no ledger yet; only the newest page is read then. */
+export interface Listening {
+  /** Undefined where there is no ledger yet; only the newest page is read then. */
+  cursor: number | undefined;
+  /** Who opened the issue. */
+  author: string | undefined;
+  /** Whether a comment that quotes something could be an answer. */
+  hasQuestions: boolean;
+  maySteer: MaySteer;
+}
+
 export async function readCommands(
   remote: Remote,
   threads: Thread[],
-  cursor: number | undefined,
-  maySteer: MaySteer,
+  { cursor, author: opener, hasQuestions, maySteer }: Listening,
 ): Promise<Pick<Facts, "commands" | "lastComment" | "answered">> {
   const pages = await Promise.all(threads.map((thread) => commentsSince(remote, thread, cursor)));
   const comments = threads
@@ -29,17 +39,54 @@ export async function readCommands(
     if (id <= (cursor ?? 0) || at < remote.installation.installedAt || author?.__typename !== "User") continue;
     // Any writer can edit another's comment, and must not speak with that person's name.
     if (editor && editor.login !== author.login) continue;
-    const command = mayHoldCommand(body) ? parseCommand(body) : undefined;
+    const command =
+      (mayHoldCommand(body) ? parseCommand(body) : undefined) ?? (hasQuestions ? parseReply(body) : undefined);
     if (!command) continue;
-    const isAllowed = await maySteer(author);
-    const said = isAllowed ? await scrubbed(command) : command;
-    commands.push({ comment: id, on, by: author.login, at, ...said, maySteer: isAllowed });
+    const who = { by: author.login, maySteer: await maySteer(author), isAuthors: author.login === opener };
+    commands.push({
+      comment: id,
+      on,
+      at,
+      ...who,
+      ...(who.maySteer || who.isAuthors ? await scrubbed(command) : command),
+    });
   }
   return {
     commands,
     lastComment: comments.at(-1)?.id ?? 0,
     answered: comments.flatMap(({ viewerDidAuthor, body }) => (viewerDidAuthor ? (keyOf(body) ?? []) : [])),
   };
+}
+
+/** What people wrote under the questions that were asked as review comments. */
+export async function readThreadReplies(
+  { octokit, at }: Remote,
+  ledger: Ledger | null,
+  { author: opener, maySteer }: Listening,
+): Promise<Command[]> {
+  const questions = ledger ? openQuestions(ledger).filter(({ thread }) => thread) : [];
+  if (!ledger?.pull || !questions[0]) return [];
+  const since = new Date(questions[0].at - 5 * 60_000).toISOString();
+  const on = ledger.pull.number;
+  const comments = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
+    ...at,
+    pull_number: on,
+    since,
+    per_page: 100,
+  });
+  const replies: Command[] = [];
+  for (const { id, in_reply_to_id, user, body, created_at } of comments.sort((a, b) => a.id - b.id)) {
+    const question = questions.find(({ thread }) => thread === in_reply_to_id);
+    if (!question || user?.type !== "User") continue;
+    const who = {
+      by: user.login,
+      maySteer: await maySteer({ __typename: "User", login: user.login }),
+      isAuthors: user.login === opener,
+    };
+    const text = await scrubbed((parseReply(body)?.text ?? body).replace(/^\s*\/quest\s+answer(\s+q\d+)?/i, ""));
+    replies.push({ comment: id, on, at: Date.parse(created_at), name: question.id, text, ...who });
+  }
+  return replies;
 }
 
 async function commentsSince(remote: Remote, thread: Thread, cursor: number | undefined): Promise<CommentNode[]> {

@@ -3,6 +3,7 @@ import type { Facts, IssueFacts, Neighbour } from "../../core/facts.ts";
 import { mayChangeBase } from "../../core/follow.ts";
 import { isQuest, type Job, type Ledger } from "../../core/ledger.ts";
 import { questBranch } from "../../core/names.ts";
+import { openQuestions } from "../../core/questions.ts";
 import type { Rules } from "../../core/rules.ts";
 import type { Revision } from "../../core/schema.ts";
 import { liveJobs } from "../../core/transitions.ts";
@@ -11,7 +12,7 @@ import type { Repository } from "../repository.ts";
 import { scrubbed } from "../secrets.ts";
 import { accessCheck, type MaySteer } from "./access.ts";
 import { readBase } from "./base.ts";
-import { readCommands } from "./comments.ts";
+import { readCommands, readThreadReplies } from "./comments.ts";
 import { type LabelHint, readIssue } from "./issue.ts";
 import { readCompanions, readNeighbours } from "./neighbours.ts";
 import { readPull } from "./pulls.ts";
@@ -53,13 +54,20 @@ export async function readFacts(repository: Repository, number: number, hints: H
   const suspects = (ledger ? liveJobs(ledger) : []).filter(
     (job) => !undispatched.has(job.attempt) && hints.suspects(job),
   );
-  const [rules, pull, commands, lostJobs, branch] = await Promise.all([
+  const hasQuestions = ledger !== null && openQuestions(ledger).length > 0;
+  const listening = { cursor: ledger?.cursor, author: subject?.author?.login, hasQuestions, maySteer };
+  const [rules, pull, commands, threadReplies, lostJobs, branch] = await Promise.all([
     repository.rulesAt(trunk.commit, tips),
     pullNode && readPull(remote, pullNode, maySteer),
-    readCommands(remote, threads, ledger?.cursor, maySteer),
+    readCommands(remote, threads, listening),
+    readThreadReplies(remote, ledger, listening),
     readLostJobs(remote, suspects),
     confirmed(repository, ledger, snapshot.branch && revisionOf(snapshot.branch)),
   ]);
+
+  if (ledger ?? pullNode ?? commands.commands[0] ?? (subject?.__typename === "Issue" && subject.labels.nodes[0])) {
+    await repository.spending.load(rules);
+  }
 
   const facts: Facts = {
     number,
@@ -69,6 +77,7 @@ export async function readFacts(repository: Repository, number: number, hints: H
     branch,
     pull,
     lostJobs,
+    threadReplies,
     taskEvents: [],
     companions: [],
     ...commands,
@@ -99,6 +108,7 @@ async function addIssue(
   const question = { remote, config, known: ledger?.quest?.label, hint: hints.label, maySteer };
   const issue = await readIssue(node, question);
   facts.subject = issue;
+  if (facts.commands.length > 0) issue.text = await scrubbed(issue.text);
   const running = isQuest(ledger) && !ledger.ended ? ledger : undefined;
   if (!running && node.parent && isIn(remote)(node.parent)) {
     issue.taskOf = await questOfTask(repository, node, node.parent.number, issue);
@@ -106,7 +116,7 @@ async function addIssue(
   }
 
   // A broken config does not say which base it means.
-  if (blockers.length === 0 && (issue.labelling ?? (ledger && (!running || mayChangeBase(running))))) {
+  if (blockers.length === 0 && (issue.labelling ?? (isQuest(ledger) && (!running || mayChangeBase(running))))) {
     const settled =
       running?.quest.opened && !issue.labelling ? { branch: running.quest.base, ...running.quest.start } : undefined;
     facts.base = await readBase(node, question, facts.trunk, settled);

@@ -41,6 +41,7 @@ export async function readIssue(node: IssueNode, question: Question): Promise<Is
     );
   return {
     kind: "issue",
+    text: { title: node.title, body: node.body },
     open: node.issueState === "OPEN",
     labels: node.labels.nodes.map(({ name }) => name),
     editedAt,

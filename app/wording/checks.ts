@@ -1,16 +1,18 @@
 // What the check runs say: one for the plan, and one for each task and each of the gate's reviews.
 import { SECURITY } from "../../core/gate.ts";
 import type { QuestLedger, Review, Work } from "../../core/ledger.ts";
-import type { Progress } from "../../core/messages.ts";
+import type { Chosen, Progress } from "../../core/messages.ts";
 import { candidateOf } from "../../core/next-work.ts";
+import { waitsForInput } from "../../core/questions.ts";
 import type { Problem } from "../../core/rules.ts";
 import { isPlanned, type Task } from "../../core/task.ts";
 import { count, cut } from "../../core/text.ts";
 import { underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
-import { feedbackText, findingList, problemList, short } from "./parts.ts";
+import { codeList, feedbackText, findingList, problemList, short } from "./parts.ts";
 import { judgeOf, verdictLine, weakenedList } from "./pull.ts";
 import { explainStop } from "./stops.ts";
+import { conversation } from "./talk.ts";
 import { explainTaskStop } from "./task-stops.ts";
 import { code, fenced, inline, paragraphs, plain, quoted } from "./text.ts";
 
@@ -19,6 +21,8 @@ export interface Face {
   conclusion: "success" | "failure" | "cancelled" | "action_required" | null;
   title: string;
   summary: string;
+  /** Shown below the summary. */
+  text?: string;
 }
 
 export interface Check extends Face {
@@ -26,7 +30,12 @@ export interface Check extends Face {
   name: string;
   /** The name without agent text, for links. */
   label: string;
+  /** How many messages its text shows. */
+  said: number;
 }
+
+/** What is known of an assignment while it runs. */
+export type Shown = Pick<Progress, "assignment"> & Partial<Progress> & { note?: string };
 
 type Subject = Pick<Work, "kind" | "task" | "commit" | "required">;
 
@@ -36,18 +45,24 @@ export function checkKey({ kind, task, commit, required = SECURITY }: Subject): 
 }
 
 /** `progress` holds each check's latest report, by key. */
-export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress>): Check[] {
+export function questChecks(scene: Scene, progress: ReadonlyMap<string, Shown>): Check[] {
   const { ledger, rules } = scene;
   const { tasks } = ledger.quest;
   const current = new Map(underWay(ledger).map((work) => [checkKey(work), work]));
   const halted = unfinished(scene);
+  const wasPlanned = !ledger.quest.label.agent && !tasks.some(({ origin }) => origin === "issue");
   const check = (work: Subject, label: string, usual: string, result: Face | undefined, task?: Task): Check => {
     const key = checkKey(work);
     const live = current.get(key);
     const report = progress.get(key);
     const agent = live?.agent ?? usual;
-    const idle = task?.state === "merge" ? "waiting to be merged" : "waiting for a runner";
-    const step = live ? (report?.assignment === live.id ? report.step : "starting") : idle;
+    const idle = waitsForInput(ledger, work)
+      ? "waiting for input"
+      : task?.state === "merge"
+        ? "waiting to be merged"
+        : "waiting for a runner";
+    const talk = conversation(ledger, work, key === "plan" || (!wasPlanned && task === tasks[0]));
+    const step = live ? (report?.assignment === live.id && (report.note ?? report.step)) || "starting" : idle;
     const face = result ??
       (live ? undefined : halted) ?? {
         conclusion: null,
@@ -59,7 +74,7 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress
       `**Model:** ${report?.model ? code(report.model) : "not reported"}${report?.cli ? `, through ${code(report.cli)}` : ""}`,
       task && `**Round:** ${task.round} of ${rules.config.max_rounds}`,
     ];
-    const activity = report?.activity.length
+    const activity = report?.activity?.length
       ? paragraphs("**Recent activity**", fenced(report.activity.join("\n")))
       : "";
     const name = cut(plain(`Questline / ${label}${task ? `: ${task.title}` : ""}`), 120);
@@ -68,7 +83,14 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress
       key,
       name,
       label,
-      summary: paragraphs(facts.filter(Boolean).join(" · "), face.summary, activity),
+      ...talk,
+      summary: paragraphs(
+        facts.filter(Boolean).join(" · "),
+        report?.status && code(report.status),
+        face.summary,
+        choiceText(report?.chosen),
+        activity,
+      ),
     };
   };
 
@@ -82,7 +104,6 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress
   const reviews = new Map(ledger.reviews.map((review) => [`${review.required}:${review.head}`, review]));
   const head = ledger.ended === "unchanged" || ledger.ended === "reported" ? undefined : candidateOf(ledger)?.head;
   const required = underWay(ledger).find(({ kind }) => kind === "security")?.required ?? SECURITY;
-  const wasPlanned = !ledger.quest.label.agent && !tasks.some(({ origin }) => origin === "issue");
   const plan = current.has("plan") ? undefined : planFace(ledger);
   return [
     ...(wasPlanned || current.has("plan") || progress.has("plan")
@@ -96,6 +117,18 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Progress
     ...[...reviews.values()].map((review) => gateReview(review.head, review.required, review)),
     ...(head && !reviews.has(`${required}:${head}`) ? [gateReview(head, required)] : []),
   ];
+}
+
+function choiceText(chosen: Chosen | undefined): string {
+  const { key, usable = [], passedOver = [] } = chosen ?? {};
+  const later = usable.slice(usable.indexOf(key ?? "") + 1);
+  const lines = [
+    key && `Chosen: ${code(key)}`,
+    later.length > 0 && `Less preferred: ${codeList(later, 10)}`,
+    ...passedOver.map(inline),
+  ];
+  const list = lines.filter(Boolean).map((line) => `- ${line}`);
+  return list.length > 0 ? `**Target**\n${list.join("\n")}` : "";
 }
 
 function unfinished(scene: Scene): Face | undefined {

@@ -1,5 +1,6 @@
 // A quest's tasks in the status comment: a Mermaid graph and a list.
 import { blockersIn, Claims } from "../../core/graph.ts";
+import { waitsForInput } from "../../core/questions.ts";
 import type { Task } from "../../core/task.ts";
 import { cut, oneLine } from "../../core/text.ts";
 import { underWay } from "../../core/transitions.ts";
@@ -53,6 +54,7 @@ function rowsOf({ ledger, rules }: Scene): Row[] {
     if (task.state === "dropped") return ["dropped", task.delivered ? "taken over by a person" : "dropped"];
     if (task.stop)
       return ["stopped", "forLead" in task.stop && task.stop.forLead ? "out of rounds; with the lead" : "stopped"];
+    if (waitsForInput(ledger, { kind: "implement", task: task.id })) return ["stopped", "waiting for input"];
     if (task.state === "proposed") return ["waiting", `proposed by ${code(task.proposedBy?.agent ?? "")}`];
     if (work?.kind === "merge" || (task.state === "merge" && isMoving)) return ["running", "merging"];
     if (work?.kind === "review") return ["running", `in review, ${round}`];

@@ -40,6 +40,8 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
     verdict.state !== "approved" &&
       `> [!WARNING]\n> ${quest.published?.by} published this work without security's approval, so the gate is red.`,
     fit(weakenedList(included.flatMap(({ weakened }) => weakened)), 5_000),
+    quest.assumptions.length > 0 &&
+      fit(`## Assumptions\n\n${quest.assumptions.map((text) => `- ${inline(text)}`).join("\n")}`, 5_000),
     missing.length > 0 &&
       fit(`## Not in this pull request\n\n${missing.map((task) => missingLine(ledger, task)).join("\n")}`, 8_000),
   );
@@ -62,11 +64,11 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
 
 function missingLine(ledger: QuestLedger, task: Task): string {
   const ref = task.conflict ? beforeRef(ledger, task) : task.work && taskRef(ledger, task);
-  return `- ${inline(task.title)}: ${task.state === "dropped" ? "dropped" : "not finished"}${ref ? `. Its work: ${fetchHint(ref)}` : ""}`;
+  return `- ${inline(task.title)}: ${task.state === "dropped" ? "dropped" : "not finished"}${ref ? `. To keep its work, ${fetchHint(ref)} before the merge removes that ref.` : ""}`;
 }
 
 export function weakenedList(weakened: Weakened[]): string {
-  const lines = weakened.map(({ path, how }) => `> - ${code(path)}: ${inline(how)}`);
+  const lines = [...new Set(weakened.map(({ path, how }) => `> - ${code(path)}: ${inline(how)}`))];
   return lines.length > 0 ? `> [!CAUTION]\n> Tests were deleted or weakened:\n${lines.join("\n")}` : "";
 }
 
@@ -75,7 +77,8 @@ function taskSection(task: Task, room: number): string {
   const { title, summary, acceptance, approval, state, feedback } = task;
   const criteria = acceptance.map((criterion, index) => {
     const evidence = approval?.evidence[index];
-    return `- [${approval ? "x" : " "}] ${inline(criterion)}${evidence ? `\n  - Evidence: ${inline(evidence)}` : ""}`;
+    const box = task.reportOnly || task.repository ? "" : `[${approval ? "x" : " "}] `;
+    return `- ${box}${inline(criterion)}${evidence ? `\n  - Evidence: ${inline(evidence)}` : ""}`;
   });
   const section = paragraphs(
     `### ${inline(title)}`,
@@ -99,7 +102,7 @@ function outcomeOf({
   agent,
   delivered,
 }: Task): string {
-  if (state === "dropped") return "This task did not pass its verification and review, and a person took it over.";
+  if (state === "dropped") return "The agents did not finish this task, and a person took it over. See their commits.";
   if (state !== "done") return "This task did not pass its verification and review.";
   if (repository) return `Done in ${repository}#${companion?.pull ?? companion?.issue}.`;
   if (skill) return `${code(agent ?? "")} proposes this change to its own skills.`;

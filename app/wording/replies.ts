@@ -1,28 +1,59 @@
+import { MEASURE_NAMES } from "../../core/config.ts";
 import type { Reply, Saying } from "../../core/facts.ts";
-import { LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
+import { isQuest, type Ledger } from "../../core/ledger.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { COMMAND_NAMES, LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
 import { type Role, ROLE_NAMES, ROLES } from "../../core/roles.ts";
 import type { Rules } from "../../core/rules.ts";
+import { suggestion } from "../../core/settings-file.ts";
 import type { Agent } from "../../core/team.ts";
 import { cut } from "../../core/text.ts";
+import { BUDGET_USAGE } from "./budget.ts";
 import { codeList, issueList, problemList } from "./parts.ts";
+import { questionList, requestList } from "./talk.ts";
 import { code, inline, paragraphs, plain, quoted } from "./text.ts";
 
-const HELP = `These are the commands, for people with write access:
+const HELP: [usage: string, effect: string][] = [
+  ["status", "Says where the quest stands"],
+  ["approve`, `reject", "Answers a plan, or whatever else waits for approval"],
+  ["revise <feedback>", "Has the lead change the plan"],
+  ["answer [id] <text>", "Answers an agent's question"],
+  ["tell <agent> <text>", "Writes to an agent"],
+  ["requests`, `accept <id>`, `decline <id>", "Lists and answers agents' requests for another agent"],
+  ["pause`, `resume`, `cancel", "Stops its jobs and keeps its work; goes on; ends it"],
+  ["retry", "Carries on after a stop or a cancel"],
+  ["publish", "Opens the pull request of a stopped quest, with a red gate"],
+  ["budget [measure amount]", "Shows or changes the budget"],
+  ["review", "Asks for the security review of a fork's, a bot's or a draft pull request"],
+  ["role <agent> <role>", "Opens a pull request that changes an agent's role"],
+];
 
-| Command | What it does |
-|-|-|
-| \`/quest status\` | Says where the quest stands |
-| \`/quest approve\`, \`/quest reject\` | Answers a plan, or whatever else waits for approval |
-| \`/quest revise <feedback>\` | Has the lead change the plan |
-| \`/quest pause\`, \`/quest resume\` | Stops its jobs for now, and goes on |
-| \`/quest cancel\` | Stops its jobs and keeps its work |
-| \`/quest retry\` | Carries on after a stop or a cancel |
-| \`/quest publish\` | Opens the pull request of a stopped quest, with a red gate |
-| \`/quest review\` | Asks for the security review of a fork's, a bot's or a draft pull request |
-| \`/quest role <agent> <role>\` | Opens a pull request that changes an agent's role |`;
+function helpText({ commands }: Rules): string {
+  const rows = [
+    ...HELP.map(([usage, effect]) => `| \`/quest ${usage}\` | ${effect} |`),
+    ...commands.map(
+      ({ name, description }) =>
+        `| \`/quest ${name}\` | ${inline(description).replaceAll("|", "\\|") || "This team's own"} |`,
+    ),
+  ];
+  return paragraphs(
+    "These are the commands, for people with write access:",
+    ["| Command | What it does |", "|-|-|", ...rows].join("\n"),
+  );
+}
 
-export function replyText(reply: Reply & { say: Exclude<Saying, "status"> }, rules: Rules): string {
-  const { say, issues = [], problems = [] } = reply;
+function unknownText(typed: string, { commands }: Rules): string {
+  const names = [...COMMAND_NAMES, ...commands.map(({ name }) => name)];
+  return `There is no command ${code(typed)}.${suggestion(typed, names)} The commands are ${codeList(names, 60)}; \`/quest help\` explains them.`;
+}
+
+export function replyText(
+  reply: Reply & { say: Exclude<Saying, "status" | "budget"> },
+  ledger: Ledger | null,
+  rules: Rules,
+): string {
+  const { say, issues = [], problems = [], typed = "" } = reply;
+  const [questions, requests] = isQuest(ledger) ? [questionList(ledger), requestList(ledger)] : ["", ""];
   const label = `the ${code(rules.config.label)} label`;
   const agents = codeList(
     rules.agents.map(({ name }) => name),
@@ -38,7 +69,10 @@ export function replyText(reply: Reply & { say: Exclude<Saying, "status"> }, rul
       problemList(problems),
       `Correct it, then ${again}.`,
     ),
-    task_label_unknown: `The task was not reassigned: that label names no agent or role that can do it. The agents are ${agents}.`,
+    task_label_unknown: `The task was not reassigned: that label names no agent or role, or one that edits no files while the task does. These edit files: ${codeList(
+      rules.agents.filter(({ editsFiles }) => editsFiles).map(({ name }) => name),
+      40,
+    )}.`,
     needs_write: "Only people with write access to this repository can steer a quest.",
     role_usage: `Write \`/quest role <agent> <role>\`. The roles are ${codeList([...ROLE_NAMES])}.`,
     role_unknown_agent: `The team has no such agent. Its agents are ${agents}.`,
@@ -46,7 +80,19 @@ export function replyText(reply: Reply & { say: Exclude<Saying, "status"> }, rul
     role_unchanged: "That agent has that role already.",
     publish_protected:
       "The work changes protected files. Read it, then comment `/quest approve`, and `/quest publish` again.",
-    help: HELP,
+    help: helpText(rules),
+    unknown: unknownText(typed, rules),
+    requests: requests || "No request is waiting.",
+    request_usage: requests ? paragraphs("Name one by its id.", requests) : "No request is waiting.",
+    request_full:
+      "That agent can no longer be made: its name is taken, or the quest has all the agents that it may. Decline the request.",
+    answer_usage: paragraphs("Give an open question's id, and then your answer.", questions),
+    no_question: "No question is waiting. `/quest tell <agent> <text>` writes to an agent.",
+    tell_usage: `Write \`/quest tell <agent> <text>\`. The agents are ${agents}.`,
+    too_many: `That is past the limit of ${LIMITS.messages} messages in a quest, or ${LIMITS.errands} commands at a time. \`/quest revise\` still reaches the lead.`,
+    budget_usage: `The measures are ${codeList(MEASURE_NAMES)}. ${BUDGET_USAGE}`,
+    budget_policy: "That is more than `policy.budget` allows one quest. `questline config` shows where that is set.",
+    budget_spent: "The budget is used up, and a retry does not renew it. `/quest budget` shows it, and can raise it.",
     no_quest: `There is no quest here. To start one, someone with write access adds ${label} to an open issue; if it is there already, they ${again}.`,
     is_task: `This issue is a task of ${issueList(issues)}, so commands go there. Close this one to drop the task, or label it ${code(`${rules.config.label}:<agent>`)} to reassign it.`,
     no_rules: paragraphs("Nothing can run until this is fixed on the default branch:", problemList(rules.blockers)),
@@ -78,6 +124,8 @@ export function rolePull(agent: Agent, role: Role, by: string, on: number): { ti
       `${by} asked for this in #${on}. ${code(agent.name)} goes from ${agent.role} to ${role} once this is merged.`,
       `${description} Unless the agent's file says otherwise, it may then:`,
       ["| Permission | |", "|-|-|", ...rows].join("\n"),
+      !["dev", "specialist"].includes(role) &&
+        `A team's own ${role} is chosen before the built-in one, unless its file has \`paths\`.`,
     ),
   };
 }

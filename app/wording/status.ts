@@ -2,14 +2,16 @@
 import type { Ending, QuestLedger } from "../../core/ledger.ts";
 import { baseOfLabel, isWorkflow } from "../../core/names.ts";
 import { candidateOf } from "../../core/next-work.ts";
+import { endOf } from "../../core/target-limits.ts";
 import { isUnfinished } from "../../core/task.ts";
 import { liveJobs, underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
 import { taskOverview } from "./graph.ts";
 import { issueList, problemList, short, workLink } from "./parts.ts";
 import { type Explanation, explainRules, explainStop, whyClosed } from "./stops.ts";
+import { questionList, requestList } from "./talk.ts";
 import { explainTaskStops } from "./task-stops.ts";
-import { BODY_CHARS, code, fit, paragraphs, quoted } from "./text.ts";
+import { BODY_CHARS, code, fit, inline, paragraphs, quoted } from "./text.ts";
 
 export function statusText(scene: Scene): string {
   const { ledger, url } = scene;
@@ -32,11 +34,28 @@ export function statusText(scene: Scene): string {
 
 export function noticeText(scene: Scene): string {
   const { headline, details } = situation(scene);
-  const plan = scene.ledger.stop?.reason === "plan" && taskOverview(scene);
+  const plan = scene.ledger.stop?.reason === "plan" && paragraphs(...notes(scene), taskOverview(scene));
   return fit(paragraphs(`@${scene.ledger.request.by} **${headline}.**`, details, plan), BODY_CHARS);
 }
 
+export function reminderText(scene: Scene): string {
+  const { headline, details } = situation(scene);
+  const text = paragraphs(
+    `@${scene.ledger.request.by} This quest still needs you, and this is the only reminder. **${headline}.**`,
+    details,
+  );
+  return fit(text, BODY_CHARS);
+}
+
 function situation(scene: Scene): Explanation {
+  const { headline, details } = progress(scene);
+  const { ledger } = scene;
+  const asked = ledger.ended ? "" : paragraphs(questionList(ledger), requestList(ledger));
+  const isOnlyThat = asked && !ledger.stop && !ledger.quest.pausedBy && liveJobs(ledger).length === 0;
+  return { headline: isOnlyThat ? "Waiting for your answer" : headline, details: paragraphs(details, asked) };
+}
+
+function progress(scene: Scene): Explanation {
   const { ledger, rules, url, isQueued } = scene;
   const { quest, stop } = ledger;
   if (ledger.ended) return ending(ledger, ledger.ended, url);
@@ -66,6 +85,16 @@ function situation(scene: Scene): Explanation {
       headline: "Waiting for a free job",
       details: paragraphs("Other quests hold the repository's `max_jobs`, or the agent's own `max_parallel`.", details),
     };
+  const limits = ledger.limits.filter(({ failure }) => failure === "rate_limit");
+  if (limits.length > 0 && liveJobs(ledger).length === 0 && (!candidate || quest.described !== candidate.head)) {
+    const lines = limits.map(
+      (limit) =>
+        `- ${code(limit.key)}: ${limit.resetAt ? "resets at" : "gave no reset time; the next try is at"} ${new Date(endOf(limit)).toISOString().slice(0, 19).replace("T", " ")} UTC`,
+    );
+    const advice =
+      "No runner waits, and the quest goes on by itself. If you add a key or a target, `/quest retry` tries at once.";
+    return { headline: "Waiting for a rate limit to end", details: paragraphs(details, lines.join("\n"), advice) };
+  }
   if (quest.plan !== "accepted") return { headline: "Planning", details };
   if (isDoing("plan")) return { headline: "Replanning", details };
   if (isDoing("verify")) return { headline: "Verifying the combined result", details };
@@ -77,7 +106,7 @@ function situation(scene: Scene): Explanation {
 
 /** What people should know, though nothing waits for them. */
 function notes({ ledger, rules, neighbours, labels, editedSinceLabel }: Scene): string[] {
-  const { tasks, leftOut, base, opened } = ledger.quest;
+  const { tasks, leftOut, base, opened, assumptions } = ledger.quest;
   const afresh = "remove the quest's label and add it again";
   const broken = rules.blockers.length > 0 ? [] : rules.problems.filter(({ severity }) => severity === "error");
   const meansWorkflows = tasks.some(
@@ -85,6 +114,8 @@ function notes({ ledger, rules, neighbours, labels, editedSinceLabel }: Scene): 
   );
   const asked = labels.map(baseOfLabel).find(Boolean);
   return [
+    assumptions.length > 0 &&
+      `The lead assumed this; \`/quest revise\` corrects it:\n${assumptions.map((text) => `- ${inline(text)}`).join("\n")}`,
     editedSinceLabel &&
       `The issue was edited after it was labelled. Agents still work from the text that was approved; to start again from the new text, ${afresh}.`,
     asked &&
@@ -120,7 +151,10 @@ function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
   if (how === "unchanged") {
     const summaries = ledger.quest.tasks.flatMap(({ summary }) => (summary ? [quoted(summary)] : []));
     const next = `**Next:** if something should change, say more in the issue, then ${afresh}. \`/quest retry\` tries the same text again.`;
-    return { headline: "Nothing was changed, so there is no pull request", details: paragraphs(...summaries, next) };
+    const { outcome, reason } = ledger.quest.conclusion ?? {};
+    const finding = outcome && (outcome === "already_done" ? "This is already done" : "The lead cannot reproduce this");
+    const headline = `${finding ?? "Nothing was changed"}, so there is no pull request`;
+    return { headline, details: paragraphs(reason && quoted(reason), ...summaries, next) };
   }
   const [why, next] = {
     cancelled: [

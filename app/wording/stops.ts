@@ -8,6 +8,7 @@ import type { Stop } from "../../core/stop.ts";
 import { isUnfinished } from "../../core/task.ts";
 import { count } from "../../core/text.ts";
 import { latestWork, protectedPaths } from "../../core/transitions.ts";
+import { explainOverdraft } from "./budget.ts";
 import { codeList, feedbackText, issueList, problemList, workLink } from "./parts.ts";
 import { describeShared, explainTaskStops } from "./task-stops.ts";
 import { code, fenced, paragraphs, quoted } from "./text.ts";
@@ -76,10 +77,7 @@ function describe(ledger: Ledger, stop: Stop, { url, rules, neighbours = [] }: S
       };
     }
     case "budget":
-      return {
-        headline: "The budget is used up",
-        details: `Agents have run ${count(ledger.spent, "time")}, which is \`budget.agent_runs\`.`,
-      };
+      return explainOverdraft(stop, ledger.spent);
     case "protected":
       return {
         headline: "The work changes protected files",
@@ -137,7 +135,7 @@ function refusal({ number }: Ledger, { act, detail }: Extract<Stop, { reason: "r
 }
 
 function nextStep(ledger: Ledger, stop: Stop): string {
-  if (stop.reason === "config") return "";
+  if (stop.reason === "config" || stop.reason === "budget") return "";
   const special: Partial<Record<Stop["reason"], string>> = {
     protected: `read the change, then \`/quest approve\` to ${ledger.pull ? "update" : "open"} the pull request, or \`/quest cancel\`.`,
     plan: "comment `/quest approve` to start, `/quest revise <what to change>` for another plan, or `/quest reject`.",

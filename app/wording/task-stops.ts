@@ -17,16 +17,31 @@ const COULD_NOT: Record<WorkKind, string> = {
   security: "Security could not review this commit",
   merge: "A task's work could not be merged",
   verify: "The combined result could not be verified",
+  inbox: "An agent could not read its inbox",
+  errand: "An agent could not run a command",
 };
 
 /** A headline replaces the agent's where the agent never got to run. */
 const CAUSES: Record<Failure, [cause: string, headline?: string]> = {
-  no_result: [`The agent ended without an accepted result, ${LIMITS.failures} runs in a row.`],
-  crash: ["The agent's program kept failing."],
+  no_result: ["The agent ended without an accepted result, even after a reminder."],
+  crash: ["The agent's program kept failing, so recovery is required. This is how it last ended:"],
+  hang: [
+    "The agent kept hanging, so recovery is required. If it is only slow and quiet, raise `hang_timeout`. The evidence:",
+  ],
   timeout: [`It kept running out of time. Raise \`timeout_minutes\` in \`${CONFIG_PATH}\`, or ask for less.`],
-  context: ["The work does not fit the model's context. Ask for less in one issue."],
-  rate_limit: ["The model provider reported a rate or quota limit. Wait until it resets."],
-  auth: ["The model provider refused the key. Check the repository secret.", "The model key was refused"],
+  context: ["The work kept filling the model's context. Ask for less, or choose a model with more."],
+  rate_limit: [
+    "Every target is at a rate, quota or capacity limit, and `fallback` says not to wait.",
+    "No target is free",
+  ],
+  limited: ["Every target is at a limit."],
+  auth: [
+    "No target could log in, so recovery is required. Check the repository secret that is named here:",
+    "The model key was refused",
+  ],
+  not_installed: ["No agent CLI could be installed, so recovery is required:", "No agent could start"],
+  budget: ["The budget ran out."],
+  handover: ["The job ran out of time."],
   no_target: [
     `No agent CLI could run. Check \`targets\` in \`${CONFIG_PATH}\` and the repository's secrets.`,
     "No agent could start",
@@ -63,9 +78,9 @@ export function describeShared(stop: Extract<Stop, TaskStop>, url: string): Expl
   }
   const name = code(stop.name);
   const details = {
-    unknown: `The team has no agent or role called ${name}. Correct the label, or add the agent's file on the default branch.`,
+    unknown: `The team has no agent or role called ${name}. Correct the label, add the agent's file on the default branch, or list an organisation's agent under \`enabled_agents\`.`,
     edits: `The task is to change files, which ${name} does not do. Give it to another agent.`,
-    targets: `${name} has nothing to run on: its file is broken, or policy and the issue's \`questline\` block leave it no target. \`questline validate\` says which.`,
+    targets: `${name} has nothing to run on. If the issue has a \`questline\` block, its \`targets\` must be among that agent's: correct it and set the label again. Otherwise \`questline validate\` says what is wrong.`,
     reviewer: `Every reviewer has written part of this quest, and nobody approves their own work. Add another agent with the role \`reviewer\`.`,
     approver: `The gate needs the approval of ${name}, but no such agent has \`can_approve\` and stayed out of the work. Change the team or \`gate.require\`.`,
   }[stop.why];

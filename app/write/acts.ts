@@ -12,13 +12,15 @@ import type { Repository } from "../repository.ts";
 import type { Scene } from "../scene.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
 import { type CheckLink, commitMessage, pullBody } from "../wording/pull.ts";
-import { noticeText, statusText } from "../wording/status.ts";
+import { noticeText, reminderText, statusText } from "../wording/status.ts";
+import { requestText, sayText } from "../wording/talk.ts";
 import { reportText } from "../wording/tasks.ts";
 import { findComment, postComment } from "./comments.ts";
 import { commitFile } from "./commit.ts";
 import { delegate, linkPulls, recall } from "./companions.ts";
 import { openPull, postReview } from "./pull.ts";
 import { advanceBranch, cleanUp, createAnchor, keepWork, openBranch } from "./refs.ts";
+import { fileIssue, flag, postQuestion } from "./talk.ts";
 import { retireIssues, syncIssues } from "./task-issues.ts";
 
 export interface Stage {
@@ -30,11 +32,22 @@ export interface Stage {
   checkLinks(): Promise<CheckLink[]>;
 }
 
-/** GitHub would happily do these twice. */
-const ONCE: Act["kind"][] = ["greet", "notice", "dispatch", "review", "report", "issues", "delegate", "link"];
+/** GitHub would happily do any other twice. */
+const REPEATABLE: Act["kind"][] = [
+  "open",
+  "cancel",
+  "keep",
+  "deliver",
+  "skill",
+  "retire",
+  "recall",
+  "flag",
+  "close",
+  "clean",
+];
 
 export function isRepeatable({ act }: Intent): boolean {
-  return !ONCE.includes(act.kind);
+  return REPEATABLE.includes(act.kind);
 }
 
 /**
@@ -48,6 +61,10 @@ export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean)
   const job = "attempt" in act ? ledger.jobs.find(({ attempt }) => attempt === act.attempt) : undefined;
   if (act.kind === "dispatch" && job) return await refusing("dispatch", dispatch(stage, job, mayHaveRun));
   if (act.kind === "cancel" && job) await cancel(remote, job);
+  if (act.kind === "say") {
+    const key = `say-${intent.id}`;
+    if (!mayHaveRun || !(await findComment(remote, act.on, key))) await postComment(remote, act.on, key, sayText(act));
+  }
   if (act.kind === "review") {
     const review = reviewsOn(ledger, act, context).find(({ required }) => required === act.required);
     if (review) await postReview(remote, ledger, review, mayHaveRun);
@@ -68,6 +85,13 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
   if (act.kind === "greet") return { statusComment: await comment(STATUS_KEY, statusText(scene)) };
   if (act.kind === "notice") await comment(`notice-${id}`, noticeText(scene));
   if (act.kind === "report" && task) await comment(`report-${id}`, reportText(ledger, task));
+  if (act.kind === "remind") await comment(`remind-${id}`, reminderText(scene));
+  if (act.kind === "flag") await flag(remote, ledger.number, act);
+  if (act.kind === "file") await fileIssue(remote, ledger.number, { ...intent, act }, mayHaveRun);
+  const question = act.kind === "ask" && ledger.quest.questions.find((each) => each.id === act.question);
+  if (question) return { thread: await postQuestion(remote, ledger, question, mayHaveRun) };
+  const request = act.kind === "request" && ledger.quest.requests.find((each) => each.id === act.request);
+  if (request) await comment(`request-${id}`, requestText(ledger, request));
   if (act.kind === "clean") await cleanUp(remote, ledger, act);
   if (act.kind === "retire") await retireIssues(remote, act.issues);
   if (act.kind === "recall") await recall(repository, ledger, act);

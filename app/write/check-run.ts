@@ -12,6 +12,8 @@ export interface Posted {
   conclusion: string | null;
   /** Of the face that it shows. */
   digest: string;
+  /** How many messages it shows. */
+  said: number;
 }
 
 export interface Annotation {
@@ -22,9 +24,14 @@ export interface Annotation {
   message: string;
 }
 
-export function digestOf({ conclusion, title, summary }: Face): string {
+interface Extras {
+  annotations?: Annotation[];
+  said?: number;
+}
+
+export function digestOf({ conclusion, title, summary, text }: Face): string {
   return createHash("sha1")
-    .update(JSON.stringify([conclusion, title, summary]))
+    .update(JSON.stringify([conclusion, title, summary, text || ""]))
     .digest("hex")
     .slice(0, 16);
 }
@@ -36,31 +43,36 @@ export async function readCheckRuns({ octokit, at, appId }: Remote, ref: string,
   return runs
     .sort((a, b) => a.id - b.id)
     .map(({ id, html_url, external_id, conclusion }) => {
-      const [digest = "", key = ""] = (external_id ?? "").split(" ");
-      return { id, url: html_url ?? "", key, conclusion, digest };
+      const [digest = "", key = "", said = 0] = (external_id ?? "").split(" ");
+      return { id, url: html_url ?? "", key, conclusion, digest, said: Number(said) };
     });
 }
 
-/** A completed run cannot be reopened, so whatever follows one is a new run. */
+/** A completed run cannot be reopened, so whatever follows one is a new run, unless only its messages have grown. */
 export async function writeCheckRun(
   { octokit, at, url }: Remote,
   commit: string,
-  { key, name, annotations, ...face }: Face & { key: string; name: string; annotations?: Annotation[] },
+  { key, name, annotations, said = 0, text, ...face }: Face & { key: string; name: string } & Extras,
   posted: Posted | undefined,
 ): Promise<Posted> {
   const { conclusion, title, summary } = face;
-  const digest = digestOf(face);
+  const digest = digestOf({ ...face, text });
   const run = {
     ...at,
-    external_id: `${digest} ${key}`,
-    output: { title, summary: fit(summary, CHECK_CHARS) || title, annotations },
+    external_id: `${digest} ${key} ${said}`,
+    output: {
+      title,
+      summary: fit(summary, CHECK_CHARS) || title,
+      text: text ? fit(text, CHECK_CHARS) : undefined,
+      annotations,
+    },
     ...(conclusion ? ({ status: "completed", conclusion } as const) : ({ status: "in_progress" } as const)),
     ...(conclusion === "action_required" && { details_url: `${url}/commit/${commit}` }),
   };
   const updated =
-    posted?.conclusion === null
+    posted && (posted.conclusion === null || (said > posted.said && posted.conclusion === conclusion))
       ? await unless([403, 404, 422], octokit.rest.checks.update({ ...run, check_run_id: posted.id }))
       : undefined;
   const { data } = updated ?? (await octokit.rest.checks.create({ ...run, name, head_sha: commit }));
-  return { id: data.id, url: data.html_url ?? "", key, conclusion, digest };
+  return { id: data.id, url: data.html_url ?? "", key, conclusion, digest, said };
 }

@@ -1,3 +1,4 @@
+import type { Intent } from "../../core/ledger.ts";
 import type { Remote } from "../github/remote.ts";
 import { keyOf, marker } from "../wording/markers.ts";
 
@@ -20,4 +21,13 @@ export async function findComment(
     ({ body = "", user, performed_via_github_app: app }) =>
       user?.type === "Bot" && app?.id === appId && keyOf(body) === key,
   )?.id;
+}
+
+/** An issue that this App opened for an intent, whose id ends the issue's marker. */
+export async function findIssue({ octokit, at, appId }: Remote, intent: Intent): Promise<number | undefined> {
+  const since = new Date(intent.at - 5 * 60_000).toISOString();
+  const recent = await octokit.paginate(octokit.rest.issues.listForRepo, { ...at, state: "all", since, per_page: 100 });
+  return recent.find(
+    ({ body, performed_via_github_app: app }) => app?.id === appId && keyOf(body ?? "")?.endsWith(`:${intent.id}`),
+  )?.number;
 }

@@ -6,9 +6,9 @@ import { isRefusal, reasonOf } from "../github/errors.ts";
 import { fullNameOf } from "../github/remote.ts";
 import type { Repository } from "../repository.ts";
 import type { Scene } from "../scene.ts";
-import { companionIn, companionKey, keyOf } from "../wording/markers.ts";
+import { companionIn, companionKey } from "../wording/markers.ts";
 import { companionText } from "../wording/tasks.ts";
-import { findComment, marked, postComment } from "./comments.ts";
+import { findComment, findIssue, marked, postComment } from "./comments.ts";
 
 /** Opens a labelled issue there. That repository's own passes decide whether it starts a quest. */
 export async function delegate(
@@ -27,12 +27,8 @@ export async function delegate(
   const partOf = { repository: fullNameOf(home.remote), issue: ledger.number, commit: ledger.quest.head.commit };
   const { title, body } = companionText(ledger, task, partOf.repository);
   try {
-    const since = new Date(intent.at - 5 * 60_000).toISOString();
-    const recent = mayHaveRun
-      ? await octokit.paginate(octokit.rest.issues.listForRepo, { ...at, state: "all", since })
-      : [];
-    const earlier = recent.find((issue) => isOwn(other, issue) && keyOf(issue.body ?? "")?.endsWith(`:${intent.id}`));
-    if (earlier) return { issue: earlier.number };
+    const earlier = mayHaveRun ? await findIssue(other.remote, intent) : undefined;
+    if (earlier) return { issue: earlier };
     const text = marked(companionKey(partOf, ledger.request.by, intent.id), body);
     const { data } = await octokit.rest.issues.create({ ...at, title, body: text, labels: [other.rules.config.label] });
     return { issue: data.number };
@@ -40,10 +36,6 @@ export async function delegate(
     if (!isRefusal(error)) throw error;
     return { refusal: reasonOf(error) };
   }
-}
-
-function isOwn({ remote }: Repository, issue: { performed_via_github_app?: { id: number } | null }): boolean {
-  return issue.performed_via_github_app?.id === remote.appId;
 }
 
 /** Closing its issue ends the companion. The ledger is not proof that the issue is this quest's, but the issue is. */
@@ -57,7 +49,8 @@ export async function recall(
   const { octokit, at } = other.remote;
   const where = { ...at, issue_number: act.issue };
   const { data } = await octokit.rest.issues.get(where);
-  const partOf = isOwn(other, data) ? companionIn(data.body ?? "")?.partOf : undefined;
+  const partOf =
+    data.performed_via_github_app?.id === other.remote.appId ? companionIn(data.body ?? "")?.partOf : undefined;
   if (data.state !== "open" || !isPartOf(partOf, home, ledger)) return;
   await octokit.rest.issues.update({ ...where, state: "closed", state_reason: "not_planned" });
 }

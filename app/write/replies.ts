@@ -1,10 +1,12 @@
 // Answers a command or a label.
+import { accountsOf } from "../../core/budget.ts";
 import type { Reply } from "../../core/facts.ts";
 import { standingOf } from "../../core/gate.ts";
 import { unless } from "../github/errors.ts";
 import type { Reading } from "../read/facts.ts";
 import type { Repository } from "../repository.ts";
-import type { Scene } from "../scene.ts";
+import { sceneOf } from "../scene.ts";
+import { budgetText } from "../wording/budget.ts";
 import { gateFace } from "../wording/gate.ts";
 import { replyText } from "../wording/replies.ts";
 import { statusText } from "../wording/status.ts";
@@ -15,34 +17,30 @@ import { proposeRole } from "./role.ts";
 /** A locked issue or a deleted comment must not keep a command from taking effect. */
 const UNANSWERABLE = [403, 404, 410, 422];
 
-export async function sendReply(
-  repository: Repository,
-  reply: Reply,
-  reading: Reading,
-  scene: Scene | undefined,
-): Promise<void> {
+export async function sendReply(repository: Repository, reply: Reply, reading: Reading): Promise<void> {
   const { remote } = repository;
-  const { key, on, to, comment, accepted } = reply;
+  const { key, on, to, comment, accepted, isInThread } = reply;
   if (comment !== null) {
     const reaction = { ...remote.at, comment_id: comment, content: accepted ? "+1" : "confused" } as const;
-    await unless(UNANSWERABLE, remote.octokit.rest.reactions.createForIssueComment(reaction));
+    const { createForPullRequestReviewComment, createForIssueComment } = remote.octokit.rest.reactions;
+    await unless<unknown>(
+      UNANSWERABLE,
+      isInThread ? createForPullRequestReviewComment(reaction) : createForIssueComment(reaction),
+    );
   }
-  const text = await textOf(repository, reply, reading, scene);
+  const text = await textOf(repository, reply, reading);
   if (text) await unless(UNANSWERABLE, postComment(remote, on, key, text.startsWith("#") ? text : `@${to} ${text}`));
 }
 
-async function textOf(
-  repository: Repository,
-  reply: Reply,
-  reading: Reading,
-  scene: Scene | undefined,
-): Promise<string | undefined> {
+async function textOf(repository: Repository, reply: Reply, reading: Reading): Promise<string | undefined> {
   const { say, roleChange } = reply;
   const { facts, ledger, rules } = reading;
   if (roleChange) return await proposeRole(repository.remote, reply, roleChange, facts.trunk);
-  if (say !== "status") return say ? replyText({ ...reply, say }, rules) : undefined;
+  if (say !== "status" && say !== "budget") return say ? replyText({ ...reply, say }, ledger, rules) : undefined;
+  const context = repository.context(facts.number, reading);
+  if (say === "budget") return ledger ? budgetText(accountsOf(ledger, context)) : undefined;
+  const scene = sceneOf(repository, reading);
   if (scene || !facts.pull) return scene && statusText(scene);
-  const standing = standingOf(facts.pull, ledger, repository.context(facts.number, reading));
-  const { title, summary } = gateFace(standing, ledger, rules, repository.remote.url);
+  const { title, summary } = gateFace(standingOf(facts.pull, ledger, context), ledger, rules, repository.remote.url);
   return paragraphs(`### Questline: ${title}`, summary);
 }

@@ -3,9 +3,12 @@ import { withRole } from "../../agents/loader/index.ts";
 import type { Facts, Reply } from "../../core/facts.ts";
 import { isRefusal, reasonOf, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
+import type { PullNode } from "../read/queries.ts";
 import { sourceAt } from "../read/source.ts";
 import { roleOpenedText, rolePull, roleRefusedText } from "../wording/replies.ts";
 import { commitFile } from "./commit.ts";
+
+const BRANCHES = "questline-role/";
 
 /** Resolves to the answer. The branch is named for the comment, so a second try finds the first one's work. */
 export async function proposeRole(
@@ -15,7 +18,7 @@ export async function proposeRole(
   trunk: Facts["trunk"],
 ): Promise<string> {
   const { octokit, at } = remote;
-  const head = `questline-role/${comment}`;
+  const head = `${BRANCHES}${comment}`;
   const { title, body } = rolePull(agent, role, by, on);
   try {
     const [earlier] = (await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "all" })).data;
@@ -32,4 +35,10 @@ export async function proposeRole(
     if (!isRefusal(error)) throw error;
     return roleRefusedText(reasonOf(error));
   }
+}
+
+/** GitHub deletes a merged branch only where the repository asks it to, and a closed one never. */
+export async function removeRoleBranch({ octokit, at }: Remote, pull: PullNode): Promise<void> {
+  if (pull.state === "OPEN" || !pull.viewerDidAuthor || !pull.headRefName.startsWith(BRANCHES)) return;
+  await unless([403, 404, 422], octokit.rest.git.deleteRef({ ...at, ref: `heads/${pull.headRefName}` }));
 }

@@ -1,13 +1,12 @@
 // A quest's status comment and check runs. They are cosmetic: gathered, written off the critical path, and shed first.
 import type { Logger } from "probot";
 import type { Work } from "../../core/ledger.ts";
-import type { Progress } from "../../core/messages.ts";
 import { liveJobs } from "../../core/transitions.ts";
 import { isRefusal, loggable, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { Scene } from "../scene.ts";
 import type { Timing } from "../timing.ts";
-import { checkKey, questChecks } from "../wording/checks.ts";
+import { checkKey, questChecks, type Shown } from "../wording/checks.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
 import type { CheckLink } from "../wording/pull.ts";
 import { statusText } from "../wording/status.ts";
@@ -20,7 +19,7 @@ export class Views {
   readonly #timing: Timing;
   readonly #status: Lane;
   readonly #checks: Lane;
-  readonly #progress = new Map<string, Progress>();
+  readonly #progress = new Map<string, Shown>();
   #scene: Scene | undefined;
   #comment: { stored: number | null; id: number | undefined; text: string | undefined } | undefined;
   #posted: { anchor: string; runs: Map<string, Posted> } | undefined;
@@ -66,7 +65,7 @@ export class Views {
   }
 
   /** A long assignment is shown less and less often, down to once a minute: GitHub allows 500 writes an hour. */
-  report(work: Work, progress: Progress): void {
+  report(work: Work, progress: Shown): void {
     const key = checkKey(work);
     const before = this.#progress.get(key);
     if (before?.assignment !== progress.assignment) this.#progressWait = this.#timing.gather;
@@ -77,9 +76,9 @@ export class Views {
   }
 
   /** What ran an assignment, which a short one may be done before it has reported. */
-  credit(work: Work, ran: Pick<Progress, "assignment" | "cli" | "model">): void {
+  credit(work: Work, ran: Shown): void {
     const key = checkKey(work);
-    this.#progress.set(key, { step: "finishing", activity: [], ...this.#progress.get(key), ...ran });
+    this.#progress.set(key, { step: "finishing", ...this.#progress.get(key), ...ran });
   }
 
   async links(scene: Scene): Promise<CheckLink[]> {
@@ -135,7 +134,7 @@ export class Views {
       // A finished run has said all there is to say, and knew more than a restarted hub does.
       const isSettled =
         posted?.conclusion && (posted.conclusion === check.conclusion || check.conclusion === "cancelled");
-      if (isSettled || posted?.digest === digestOf(check)) continue;
+      if ((isSettled && check.said <= posted.said) || posted?.digest === digestOf(check)) continue;
       runs.set(check.key, await writeCheckRun(this.#remote, anchor, check, posted));
     }
     await this.#closeOthers(anchor, runs, new Set(checks.map(({ key }) => key)));

@@ -6,6 +6,7 @@ import type { Command, Context, Facts, TaskEvent } from "../../core/facts.ts";
 import { type Act, type Assigned, isQuest, type Ledger, taskOf } from "../../core/ledger.ts";
 import type { Assignment, Finish } from "../../core/messages.ts";
 import { type Receipt, settle } from "../../core/receipts.ts";
+import { NOTHING } from "../../core/records.ts";
 import type { Report } from "../../core/reports.ts";
 import type { Demand } from "../../core/slots.ts";
 import { issueChanges } from "../../core/task-issues.ts";
@@ -54,7 +55,7 @@ export class Model {
       agent.role === "qa" ? { ...agent, maxParallel: 1 } : agent,
     );
     const knowledge = { organisation: "", repository: "" };
-    const team = { config, agents, knowledge, policies: [], skills: [], problems: [], blockers: [] };
+    const team = { config, agents, knowledge, policies: [], skills: [], commands: [], problems: [], blockers: [] };
     this.rules = { ...team, commit: this.base, hasWorkflow: true, mayWriteWorkflows: false };
   }
 
@@ -70,7 +71,16 @@ export class Model {
 
   get context(): Context {
     const { rules, others } = this;
-    return { rules, others, neighbours: [], now: this.#serial, seal: (...approval) => `seal:${approval.join(":")}` };
+    const pools = { daily: NOTHING, monthly: NOTHING };
+    return {
+      rules,
+      others,
+      pools,
+      usage: new Map(),
+      neighbours: [],
+      now: this.#serial,
+      seal: (...approval) => `seal:${approval.join(":")}`,
+    };
   }
 
   get facts(): Facts {
@@ -85,7 +95,15 @@ export class Model {
     const trunk = { branch: "main", commit: this.base, tree: this.base };
     return {
       number: 1,
-      subject: { kind: "issue", ...issue, editedAt: null, isUrgent: false, rivals: [], taskOf: null },
+      subject: {
+        kind: "issue",
+        ...issue,
+        text: { title: "Do it", body: "" },
+        editedAt: null,
+        isUrgent: false,
+        rivals: [],
+        taskOf: null,
+      },
       trunk,
       base: trunk,
       branch: branch ? { commit: branch, tree: branch } : null,
@@ -99,6 +117,7 @@ export class Model {
       lostJobs: this.#lost.map((attempt) => ({ attempt, run: 1 })),
       taskEvents: this.#taskEvents,
       companions: [],
+      threadReplies: [],
     };
   }
 
@@ -213,6 +232,7 @@ export class Model {
         by: "writer",
         at,
         maySteer: true,
+        isAuthors: false,
         name: event.slice(1),
         text: "More.",
       });

@@ -1,0 +1,147 @@
+// The commands that start, stop and approve a quest's work.
+import { overdraftOf } from "../budget.ts";
+import type { Saying } from "../facts.ts";
+import { followQuestsPull, isLabelled, wantReview } from "../follow.ts";
+import { isExempt } from "../gate.ts";
+import { land } from "../integration.ts";
+import { isQuest, type Ledger, type QuestLedger } from "../ledger.ts";
+import { LIMITS } from "../limits.ts";
+import { startAgain } from "../start.ts";
+import { isUnfinished, refresh } from "../task.ts";
+import { tail } from "../text.ts";
+import {
+  cancelJobs,
+  carryOn,
+  end,
+  intend,
+  intends,
+  latestWork,
+  lift,
+  liveJobs,
+  protectedPaths,
+} from "../transitions.ts";
+import { visibleText } from "../visible-text.ts";
+import type { Order } from "./order.ts";
+
+export function cancel(ledger: QuestLedger, { context }: Order): Ledger {
+  end(ledger, "cancelled", context);
+  return ledger;
+}
+
+export function pause(ledger: QuestLedger, { command, context }: Order): Ledger {
+  ledger.quest.pausedBy ??= command.by;
+  cancelJobs(ledger, liveJobs(ledger), context);
+  return ledger;
+}
+
+export function resume(ledger: QuestLedger): Ledger | Saying {
+  if (!ledger.quest.pausedBy) return "not_paused";
+  ledger.quest.pausedBy = null;
+  return ledger;
+}
+
+export function retry(ledger: Ledger | null, { facts, context }: Order): Ledger | Saying {
+  if (!ledger || (!ledger.quest && !ledger.pull)) return "no_quest";
+  if (ledger.ended === "merged") return "merged";
+  if (overdraftOf(ledger, context)) return "budget_spent";
+  if (context.rules.blockers.length > 0) return "no_rules";
+  if (ledger.quest?.pausedBy) return "is_paused";
+  if (ledger.stop?.reason === "plan") return "plan_waits";
+  const isHeld = ledger.limits.length > 0 || ledger.quest?.tasks.some(({ stop }) => stop);
+  if (!ledger.ended && !ledger.stop && !isHeld) return "not_stopped";
+  if (!isQuest(ledger)) return ledger.ended ? "not_reviewable" : tryAgain(ledger);
+
+  const { quest, ended, stop } = ledger;
+  const { subject, pull } = facts;
+  if (subject.kind !== "issue" || !subject.open) return "needs_reopening";
+  // If the label is back after it was removed, that labelling approved nothing.
+  if (!isLabelled(quest, subject) || ended === "unlabelled") return "needs_label";
+  if (ended === "unchanged" || ended === "reported" || ended === "rejected") return startAgain(ledger, facts, context);
+
+  if (stop?.reason === "findings") quest.securityRound = 0;
+  if (stop?.reason === "combined") quest.verifyRound = 0;
+  if (stop?.reason === "duplicate") quest.rivals.push(...stop.pulls);
+  for (const task of quest.tasks.filter(isUnfinished)) {
+    // A companion that has ended will not come back by itself, so the task is handed over anew.
+    if (task.stop?.reason === "companion") task.companion = null;
+    if (task.stop || stop || ended) refresh(task);
+  }
+  Object.assign(quest, { lastClose: subject.lastClose, replans: 0 });
+  ledger.ended = null;
+  if (pull?.state === "open") followQuestsPull(ledger, pull, facts, context);
+  else ledger.pull = null;
+  return tryAgain(ledger);
+}
+
+function tryAgain(ledger: Ledger): Ledger {
+  // A secret may have been added or changed, which only a worker can see.
+  Object.assign(ledger, { limits: [], usable: [] });
+  carryOn(ledger);
+  return ledger;
+}
+
+export function publish(ledger: QuestLedger, { command, context }: Order): Ledger | Saying {
+  const { quest, stop } = ledger;
+  if (!stop && !quest.pausedBy) return "not_stopped";
+  const { work, task } = latestWork(ledger) ?? {};
+  if (!work || intends(ledger, "deliver") || (ledger.pull?.open && work.commit === quest.delivered)) {
+    return "nothing_to_publish";
+  }
+  const isApproved = stop?.reason === "protected" || quest.allowed === work.commit;
+  if (!isApproved && protectedPaths(quest, task).length > 0) return "publish_protected";
+  if (stop?.reason === "pull_closed") ledger.pull = null;
+  cancelJobs(ledger, liveJobs(ledger), context);
+  quest.head = work;
+  quest.published = { commit: work.commit, by: command.by };
+  // Its work so far is part of the head now, and a retry goes on from there.
+  if (task?.state === "merge") land(ledger, task);
+  else if (task) Object.assign(task, { state: "todo", from: null, work: null, delivered: true, protected: [] });
+  intend(ledger, { kind: "deliver", commit: work.commit }, context);
+  // Publishing is all that these waits were about.
+  lift(ledger, "protected", "duplicate");
+  return ledger;
+}
+
+export function approve(ledger: QuestLedger, order: Order): Ledger | Saying {
+  const { quest, stop } = ledger;
+  if (quest.plan === "offered" && stop?.reason === "plan") {
+    quest.plan = "accepted";
+    carryOn(ledger);
+    return ledger;
+  }
+  // No approval gives the App the permission for workflows that it lacks, so all that can go on is the rest.
+  const isWorkflows = quest.tasks.some((task) => task.stop?.reason === "workflows");
+  if (stop?.reason === "duplicate" || isWorkflows) return retry(ledger, order);
+  const { work, task } = latestWork(ledger) ?? {};
+  if (!(stop ?? quest.pausedBy) || !work || protectedPaths(quest, task).length === 0) return "nothing_to_approve";
+  quest.allowed = work.commit;
+  lift(ledger, "protected");
+  return ledger;
+}
+
+export function reject(ledger: QuestLedger, { context }: Order): Ledger | Saying {
+  if (ledger.quest.plan !== "offered") return "no_plan";
+  // Work that was done under an earlier plan is not for a retry to throw away.
+  end(ledger, ledger.quest.tasks.some(({ from }) => from) ? "cancelled" : "rejected", context);
+  return ledger;
+}
+
+export function revise(ledger: QuestLedger, { command }: Order): Ledger | Saying {
+  const { quest } = ledger;
+  const said = visibleText(command.text);
+  if (!said) return "revise_usage";
+  const text = [quest.feedback?.text ?? [], `${command.by}: ${said}`].flat().join("\n\n");
+  quest.feedback = { text: tail(text, LIMITS.reportChars), serial: ++ledger.serial };
+  if (quest.plan === "offered") quest.plan = "wanted";
+  Object.assign(quest, { securityRound: 1, verifyRound: 1, replans: 0 });
+  lift(ledger, "plan", "tasks", "combined", "findings", "protected");
+  return ledger;
+}
+
+export function review(ledger: Ledger | null, { facts, context }: Order): Ledger | Saying {
+  const { pull } = facts;
+  if (isQuest(ledger) || pull?.state !== "open" || isExempt(pull, context) || !pull.mergeBase) return "not_reviewable";
+  if (context.rules.blockers.length > 0) return "no_rules";
+  const wanted = wantReview(ledger, facts, pull);
+  return wanted ? tryAgain(wanted) : "not_reviewable";
+}
