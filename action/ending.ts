@@ -1,4 +1,5 @@
 // What the end of an agent's run comes to. The hub decides what follows.
+import { keepsEdits } from "../agents/access.ts";
 import { RULES, type Stop } from "../agents/adapters/adapter.ts";
 import { cut } from "../core/text.ts";
 import { CLOSING_TOOL } from "../core/tools.ts";
@@ -32,11 +33,14 @@ export async function outcomeOf(work: AgentWork, { ran, relay, transcript, rules
   }
   if (relay.outcome) return relay.outcome;
 
+  // With no checkpoint to hold them, this is their only way to the next conversation.
+  const carriesNotes = !keepsEdits(assignment) && ["context", "handover"].includes(stop.failure);
   const detail = [
     `No \`${CLOSING_TOOL[assignment.kind]}\` call was accepted.`,
     relay.refusal && `The last tool call was refused: ${cut(relay.refusal, REFUSAL_CHARS)}`,
     ran.networkAdvice,
     stop.detail,
+    carriesNotes && notes.text && `Its notes:\n${notes.text}`,
   ];
   const text = detail.filter(Boolean).join("\n");
   // People know the checkout by the name that their config gives it.

@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { getIDToken, getInput, setFailed, setSecret } from "@actions/core";
 import { createHttpHub } from "./http-hub.ts";
 import { messageOf } from "./outcome.ts";
@@ -7,6 +8,9 @@ import { runWorker } from "./worker.ts";
 
 /** The runner allows 7.5 s between its first signal and its second. */
 const SHUTDOWN_MS = 7_000;
+
+// Under a flood of output V8 would otherwise let some 80 MiB of garbage gather. An Action cannot pass flags to Node.
+setFlagsFromString("--optimize-for-size");
 
 const sibling = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 

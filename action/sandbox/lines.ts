@@ -5,18 +5,18 @@ export const CUT_MARKER = " [line cut]";
 
 /** Calls `onLine` for each line, holding at most `MAX_LINE_BYTES`. Resolves when the stream closes. */
 export function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
-  let pieces: Buffer[] = [];
+  // One buffer for every line, as a chunk's own memory may be used again. Only the part that is written takes up room.
+  const held = Buffer.allocUnsafeSlow(MAX_LINE_BYTES);
   let length = 0;
 
-  function add(piece: Buffer): void {
-    if (length < MAX_LINE_BYTES) pieces.push(piece.subarray(0, MAX_LINE_BYTES - length));
-    length += piece.length;
+  function add(chunk: Buffer, start: number, end: number): void {
+    if (length < MAX_LINE_BYTES) chunk.copy(held, length, start, end);
+    length += end - start;
   }
 
   function flush(): void {
-    const text = Buffer.concat(pieces).toString();
-    const line = length > MAX_LINE_BYTES ? text + CUT_MARKER : text.replace(/\r$/, "");
-    pieces = [];
+    const text = held.toString("utf8", 0, Math.min(length, MAX_LINE_BYTES));
+    const line = length > MAX_LINE_BYTES ? text + CUT_MARKER : text.endsWith("\r") ? text.slice(0, -1) : text;
     length = 0;
     onLine(line);
   }
@@ -24,11 +24,11 @@ export function readLines(stream: Readable, onLine: (line: string) => void): Pro
   stream.on("data", (chunk: Buffer) => {
     let start = 0;
     for (let end = chunk.indexOf(10); end !== -1; end = chunk.indexOf(10, start)) {
-      add(chunk.subarray(start, end));
+      add(chunk, start, end);
       flush();
       start = end + 1;
     }
-    add(chunk.subarray(start));
+    add(chunk, start, chunk.length);
   });
   // A reset from a killed process is just the end of its output.
   stream.on("error", () => {});

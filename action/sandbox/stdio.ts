@@ -4,6 +4,8 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 
+const PIPE_BYTES = 64 * 1024;
+
 export interface Stdio {
   /** The child's ends. The caller closes the numbered ones once the child has started. */
   child: [number, number | "pipe", number | "pipe"];
@@ -35,5 +37,9 @@ function openPipe(file: string): { fd: number; reader: Socket } {
   const readEnd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   const fd = openSync(file, constants.O_WRONLY);
   unlinkSync(file);
-  return { fd, reader: new Socket({ fd: readEnd, writable: false }) };
+  // A new buffer for each read would pile up until the next collection. So a chunk lasts only as long as its event.
+  const buffer = Buffer.allocUnsafeSlow(PIPE_BYTES);
+  const callback = (bytes: number): boolean => (reader.emit("data", buffer.subarray(0, bytes)), true);
+  const reader: Socket = new Socket({ fd: readEnd, writable: false, onread: { buffer, callback } });
+  return { fd, reader };
 }

@@ -38,7 +38,7 @@ describe("a job", () => {
     expect(review).toMatchObject({ result: { verdict: "approve" } });
     expect(rig.log.match(/^\| installed$/gm)).toHaveLength(1);
     expect(rig.log).toContain("\nStarting lead (plan) with command\n| lead\n");
-    expect(rig.log).toContain("Skipping codex: it is not supported");
+    expect(rig.log).toContain("Skipping codex: it has no key");
     expect(rig.hub.reports.map(({ step }) => step)).toEqual(
       expect.arrayContaining(["setup", "planning", "working", "verify: test -f deps"]),
     );
