@@ -41,9 +41,9 @@ export class Notes {
   }
 }
 
-/** Whether the last paragraph, or a list that ends the text, asks something. A `?` in code or a URL does not. */
+/** Whether the last paragraph, or a list that ends the text, asks something. A `?` in code, JSON or a URL does not. */
 export function isQuestion(words: string): boolean {
-  const paragraphs = words.replace(/```[^]*?```|`[^`\n]*`/g, "code").split(/\n\s*\n/);
+  const paragraphs = words.replace(/```[^]*?```|`[^`\n]*`|^\[?\{".*/gm, "code").split(/\n\s*\n/);
   const isList = /^\s*([-*]|\d+[.)]) /.test(paragraphs.at(-1) ?? "");
   const ending = paragraphs.slice(isList ? -2 : -1).join("\n");
   return /[\p{L}\p{N})"'*_][?؟][)"'*_]{0,3}(\s|$)|？/u.test(ending);

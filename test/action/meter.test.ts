@@ -127,6 +127,7 @@ describe("an agent", () => {
     const allowance = { tokens: 3_000, costUsd: 1 };
     expect(await run(rig, model, `for (;;) await ${post}`, { allowance })).toMatchObject({ failure: "budget" });
     expect(model).toHaveBeenCalledTimes(3);
+    expect(Object.keys(rig.hub.reports.at(-1))).toEqual(expect.arrayContaining(["chosen", "usage", "status"]));
     expect(rig.hub.finishes[0]).toMatchObject({
       usage: { tokens: 3 * 1234, costUsd: null },
       status: "command · context 1k · 4k tokens · cost unknown",

@@ -53,6 +53,7 @@ test.each([
   ["Why did it fail? A typo.\n\nIt is fixed now.", false],
   ["I used `a? b : c` and https://example.com/x?y=1 there.", false],
   ["?? new.txt", false],
+  ['{"inbox":[{"text":"Ready? Tell me."}]}', false],
 ])("%j is a question: %s", (words, expected) => {
   expect(isQuestion(words)).toBe(expected);
 });
