@@ -1,6 +1,8 @@
 // `questline validate`: what the hub would make of a directory's config and agent files.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { directorySource, type LoadedTeam, loadTeam, type Problem, type Source } from "../agents/loader/index.ts";
+import { CONFIG_PATH } from "../core/names.ts";
 import { count } from "../core/text.ts";
 import { printable } from "./terminal.ts";
 import { UserError } from "./user-error.ts";
@@ -14,7 +16,10 @@ export interface TeamOptions {
 export async function teamIn(directory: string, { org }: TeamOptions): Promise<LoadedTeam> {
   try {
     const organisation = org === undefined ? null : sourceAt(org, "OWNER/.github");
-    const team = await loadTeam({ repository: sourceAt(directory), organisation, offline: true });
+    const repository = sourceAt(directory);
+    if (repository.entries.length === 0) console.error(noFilesIn(resolve(directory)));
+    if (org !== undefined && organisation?.entries.length === 0) console.error(noFilesIn(resolve(org)));
+    const team = await loadTeam({ repository, organisation, offline: true });
     if (team.problems.some(({ severity }) => severity === "error")) process.exitCode = 1;
     return team;
   } catch (error) {
@@ -28,12 +33,24 @@ function sourceAt(directory: string, name?: string): Source {
   throw new UserError(`${printable(directory)} is not a directory. Give the root of a repository.`);
 }
 
+function noFilesIn(directory: string): string {
+  const folders = [directory];
+  for (let at = directory; dirname(at) !== at; at = dirname(at)) folders.push(dirname(at));
+  const holding = (name: string): string | undefined => folders.find((folder) => existsSync(join(folder, name)));
+  const root = holding(".git") ?? holding(".github");
+  const advice =
+    root && directorySource(root).entries.length > 0
+      ? `The repository's root has some: run this in ${root}.`
+      : `The config goes in ${CONFIG_PATH}, and is optional.`;
+  return printable(`Found no Questline files in ${directory}. ${advice}`);
+}
+
 export function problemLine({ file, line, severity, message }: Problem): string {
   return printable(`${file}:${line}: ${severity}: ${message}`.replaceAll("\n", " "));
 }
 
 export async function validate(directory: string, options: TeamOptions): Promise<void> {
-  const { agents, problems } = await teamIn(directory, options);
+  const { agents, commands, problems } = await teamIn(directory, options);
   if (options.json) {
     const shown = agents.map(({ name, role, tools, permissions, source }) => ({
       name,
@@ -47,7 +64,8 @@ export async function validate(directory: string, options: TeamOptions): Promise
   const errors = problems.filter(({ severity }) => severity === "error").length;
   const builtIn = agents.filter(({ origin }) => origin === "built-in").length;
   const totals = `${count(errors, "error")}, ${count(problems.length - errors, "warning")}`;
-  console.log(
-    [...problems.map(problemLine), `${count(agents.length, "agent")} (${builtIn} built in), ${totals}.`].join("\n"),
-  );
+  const names = commands.map(({ name }) => `/quest ${name}`).join(", ");
+  const own = names && `${count(commands.length, "command")} (${names}), `;
+  const summary = `${count(agents.length, "agent")} (${builtIn} built in), ${own}${totals}.`;
+  console.log([...problems.map(problemLine), summary].join("\n"));
 }

@@ -3,7 +3,7 @@ import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import type { Problem } from "./rules.ts";
 import { cut, fold } from "./text.ts";
-import { isMapping, keyName, parseYaml, type Path } from "./yaml.ts";
+import { isMapping, keyName, type ParsedYaml, parseYaml, type Path, type YamlMistake } from "./yaml.ts";
 
 /** Makes a problem at the line of a value. */
 export type Report = (severity: Problem["severity"], path: Path, message: string) => Problem;
@@ -17,14 +17,31 @@ export interface Reading<Value> {
   report: Report;
 }
 
+/** By `keyName`, what other products call a top-level key, and what it is called here. */
+export type Synonyms = ReadonlyMap<string, string>;
+
 const MAX_PROBLEMS = 10;
+const BOOLEAN = /^(?:(true|yes|on)|false|no|off)$/;
 
 export function reporter(file: string, lineOf: (path: Path) => number = () => 1): Report {
   return (severity, path, message) => ({ file, line: lineOf(path), severity, message: cut(message, 500) });
 }
 
-export function readSettings<Value>(file: string, text: string, schema: z.ZodType<Value>): Reading<Value> {
-  const yaml = parseYaml(text);
+export function readSettings<Value>(
+  file: string,
+  text: string,
+  schema: z.ZodType<Value>,
+  synonyms?: Synonyms,
+): Reading<Value> {
+  return checkSettings(file, parseYaml(text), schema, synonyms);
+}
+
+export function checkSettings<Value>(
+  file: string,
+  yaml: ParsedYaml | YamlMistake,
+  schema: z.ZodType<Value>,
+  synonyms?: Synonyms,
+): Reading<Value> {
   if ("message" in yaml) {
     const report = reporter(file, () => yaml.line);
     return { stated: {}, problems: [report("error", [], yaml.message)], report };
@@ -34,7 +51,7 @@ export function readSettings<Value>(file: string, text: string, schema: z.ZodTyp
   const { data: value, error } = schema.safeParse(stated);
   const problems = (error?.issues ?? [])
     .slice(0, MAX_PROBLEMS)
-    .flatMap((issue) => describe(issue, schema))
+    .flatMap((issue) => describe(issue, schema, synonyms))
     .map(([path, message]) => report("error", path, message))
     .sort((a, b) => a.line - b.line);
   return { value, stated, problems: problems.slice(0, MAX_PROBLEMS), report };
@@ -69,9 +86,8 @@ function tidy(value: unknown, wrapped: z.core.$ZodType): unknown {
     if (!Array.isArray(value)) return tidy(value, schema.element);
     return value.filter((item) => item !== null).map((item) => tidy(item, schema.element));
   }
-  if (schema instanceof z.ZodBoolean && typeof value === "string" && /^(true|false)$/.test(fold(value))) {
-    return fold(value) === "true";
-  }
+  const boolean = schema instanceof z.ZodBoolean && typeof value === "string" && BOOLEAN.exec(fold(value));
+  if (boolean) return boolean[1] !== undefined;
   if (schema instanceof z.ZodObject && "cli" in schema.shape && typeof value === "string") return { cli: value };
   if (!isMapping(value)) return value;
   const entries = Object.entries(value);
@@ -89,12 +105,12 @@ function tidy(value: unknown, wrapped: z.core.$ZodType): unknown {
   );
 }
 
-function describe(issue: z.core.$ZodIssue, schema: z.ZodType): [Path, string][] {
+function describe(issue: z.core.$ZodIssue, schema: z.ZodType, synonyms?: Synonyms): [Path, string][] {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
     return issue.keys
       .slice(0, MAX_PROBLEMS)
-      .map((key) => [[...path, key], `Unknown key \`${cut(key, 100)}\`. ${keyAdvice(key, path, schema)}`]);
+      .map((key) => [[...path, key], `Unknown key \`${cut(key, 100)}\`. ${keyAdvice(key, path, schema, synonyms)}`]);
   }
   const say = (message: string): [Path, string][] => [
     [path, `${path.length > 0 ? quoted(path) : "The file"}${message}.`],
@@ -110,7 +126,9 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): [Path, string][] 
   return say(`${issue.message.startsWith("must") ? " " : ": "}${issue.message}`);
 }
 
-function keyAdvice(key: string, parent: Path, root: z.ZodType): string {
+function keyAdvice(key: string, parent: Path, root: z.ZodType, synonyms?: Synonyms): string {
+  const meant = parent.length === 0 && synonyms?.get(keyName(key));
+  if (meant) return `Did you mean \`${meant}\`?`;
   const [outer, ...inner] = cut(key, 100).split(".");
   if (outer && inner.length > 0) {
     return `YAML has no dotted keys. Nest it: \`${outer}:\` on one line, and \`${inner.join(".")}:\` indented below it.`;
@@ -121,6 +139,9 @@ function keyAdvice(key: string, parent: Path, root: z.ZodType): string {
     .filter((path) => path.length === here.length + 1 && here.every((step, at) => [step, "*"].includes(path[at] ?? "")))
     .map((path) => path.at(-1) ?? "");
   const home = all.find((path) => keyName(path.at(-1)) === keyName(key))?.slice(0, -1);
+  if (parent.length === 0 && home?.join() === "targets") {
+    return "Write it under `targets`, as in `targets: [{ cli: claude, model: opus }]`.";
+  }
   if (home)
     return `It belongs ${home.length > 0 ? `under \`${home.join(".")}\`` : "at the top"}: check its indentation.`;
   return suggestion(fold(key), siblings).trim() || `Remove it. The keys here are: ${siblings.join(", ")}.`;

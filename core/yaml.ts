@@ -25,6 +25,7 @@ class Mistake extends Error {
   }
 }
 
+export const NOT_UTF8 = "The file is not UTF-8 text. Save it as UTF-8.";
 const TOO_DEEP = `The values are nested more than ${LIMITS.yamlDepth} deep. Check the brackets and indentation.`;
 const QUOTE_REPO = 'YAML takes `{repo}` for the start of a mapping. Put it in quotes, as in `"{repo}/agent.js"`.';
 
@@ -44,7 +45,7 @@ export function parseYaml(typed: string): ParsedYaml | YamlMistake {
   const text = typed
     .replace(/\r\n?/g, "\n")
     .replace(/\u00A0(?<=(?:^ {0,64}-?|\w:)\u00A0)[ \u00A0]*/gm, (spaces) => " ".repeat(spaces.length));
-  if (text.includes("\0")) return { line: 1, message: "The file is not UTF-8 text. Save it as UTF-8." };
+  if (text.includes("\0")) return { line: 1, message: NOT_UTF8 };
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   try {

@@ -38,8 +38,8 @@ export function listAgentFiles(place: Place): Listing {
     const [, flat, folder] = pattern?.exec(path) ?? [];
     if (format) found.push({ ...entry, format, stem: flat ?? folder ?? "" });
     else if (isPlainFile(entry)) {
-      if (!/^\.github\/questline\/agents\/.*\.ya?ml$/is.test(path)) continue;
-      listing.problems.push(at("warning", path, "This file is not read. Name it NAME.yml or NAME/template.yaml."));
+      const advice = renaming(path);
+      if (advice) listing.problems.push(at("warning", path, `This file is not read. ${advice}`));
     } else if (/^\.github\/questline(\/agents)?$/i.test(path)) listing.blockers.push(at("error", path, NOT_PLAIN));
     else if (/^\.github\/questline\/agents\/[^/.]+$/i.test(path)) {
       found.push({ ...entry, format: "native", stem: path.slice(path.lastIndexOf("/") + 1) });
@@ -58,6 +58,18 @@ export function listAgentFiles(place: Place): Listing {
     }
   }
   return listing;
+}
+
+/** What to do with a file that looks meant as a native agent, and has no such file's name. */
+function renaming(path: string): string | undefined {
+  const [, stem, extension] = /^\.github\/questline\/agents\/(?!readme\b)([^/.]+)(\.[^/]*)?$/i.exec(path) ?? [];
+  if (stem) {
+    const asImport = /\.md$/i.test(extension ?? "") ? `, or move it to \`.claude/agents/${stem}.md\`` : "";
+    return `Write it as YAML in \`${stem}.yml\`${asImport}.`;
+  }
+  return /^\.github\/questline\/agents\/.*\.ya?ml$/is.test(path)
+    ? "Name it NAME.yml or NAME/template.yaml."
+    : undefined;
 }
 
 export interface AgentReading extends Definition {

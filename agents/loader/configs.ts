@@ -8,6 +8,7 @@ import type { Problem } from "../../core/rules.ts";
 import { reporter, valueAt } from "../../core/settings-file.ts";
 import { fold } from "../../core/text.ts";
 import { targetProblems } from "../adapters/index.ts";
+import { isMisnamedConfig } from "./misnamed.ts";
 import { type Entry, NOT_PLAIN, obstacle, type Place, placeOf, readAll, type Source, textOf } from "./source.ts";
 
 export interface Reach {
@@ -31,6 +32,13 @@ export async function readConfigs(reach: Reach): Promise<Configs> {
   const done = new Set<string>();
   if (reach.organisation) await follow("organisation", reach.organisation, undefined, []);
   await follow("repository", reach.repository, undefined, []);
+  for (const { entries, nameOf } of reach.organisation ? [reach.organisation, reach.repository] : [reach.repository]) {
+    for (const { path } of entries.filter((entry) => isMisnamedConfig(entry.path) && !done.has(nameOf(entry.path)))) {
+      configs.problems.push(
+        reporter(nameOf(path))("warning", [], `This file is not read. Put its settings in \`${CONFIG_PATH}\`.`),
+      );
+    }
+  }
   return configs;
 
   /** False when there is no such file. `chain` holds the files that led here. */

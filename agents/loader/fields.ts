@@ -12,6 +12,8 @@ const KEY = /^([ \t]*)["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*)$/s;
 const BOUNDING = ["tools", "disallowedtools", "permissionmode"];
 const READ = [...BOUNDING, "name", "description", "skills"];
 
+export const UNCLOSED = "The front matter never ends. Close it with a line of `---`.";
+
 export function strictFields(text: string): Fields | YamlMistake {
   const yaml = parseYaml(text);
   if ("message" in yaml) return yaml;
@@ -22,7 +24,7 @@ export function strictFields(text: string): Fields | YamlMistake {
 }
 
 /** Front matter often has an unquoted `: ` or `*`, or a description that runs on unindented. Each field then stands alone. */
-export function lenientFields(text: string): Fields | YamlMistake {
+export function lenientFields(text: string, read: string[] = READ): Fields | YamlMistake {
   const strict = strictFields(text);
   if ("values" in strict) return strict;
   const found = new Map<string, { line: number; lines: string[] }>();
@@ -41,8 +43,8 @@ export function lenientFields(text: string): Fields | YamlMistake {
     current = [match[3] ?? ""];
     if (!found.has(key)) found.set(key, { line: index + 1, lines: current });
   }
-  if (!READ.some((key) => topLevel.has(key))) return strict;
-  const values = [...found].map(([key, { lines }]) => [key, READ.includes(key) ? valueOf(key, lines) : true] as const);
+  if (!read.some((key) => topLevel.has(key))) return strict;
+  const values = [...found].map(([key, { lines }]) => [key, read.includes(key) ? valueOf(key, lines) : true] as const);
   return { values: new Map(values), lineOf: ([key]) => found.get(keyName(key))?.line ?? 1 };
 }
 

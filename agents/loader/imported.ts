@@ -4,9 +4,9 @@ import type { Problem } from "../../core/rules.ts";
 import { type Report, reporter } from "../../core/settings-file.ts";
 import { type Agent, agentName, builtInAgent } from "../../core/team.ts";
 import { fold } from "../../core/text.ts";
-import { isMapping } from "../../core/yaml.ts";
+import { isMapping, NOT_UTF8 } from "../../core/yaml.ts";
 import { splitFrontMatter } from "../front-matter.ts";
-import { type Fields, lenientFields, strictFields } from "./fields.ts";
+import { type Fields, lenientFields, strictFields, UNCLOSED } from "./fields.ts";
 import { type Definition, NAMELESS, objectiveFrom } from "./native.ts";
 import { inOrder, splitNames, splitTools, toolsBannedBy, toolsNamed } from "./tool-names.ts";
 
@@ -23,11 +23,11 @@ export function readImported(file: string, stem: string, typed: string, format: 
     const report = reporter(file, () => line);
     return { name: agentName(stem), problems: [report(severity, [], message)], report };
   };
-  if (text.includes("\0")) return skip("error", "The file is not UTF-8 text. Save it as UTF-8.");
+  if (text.includes("\0")) return skip("error", NOT_UTF8);
   if (!text.trim()) return skip("warning", "The file is empty, so it defines no agent. Fill it in or remove it.");
   const parts = format === "kader" ? { fields: text, body: "" } : splitFrontMatter(text);
   if (!parts && text.trimStart().startsWith("---")) {
-    return skip("error", "The front matter never ends. Close it with a line of `---`.");
+    return skip("error", UNCLOSED);
   }
   // Copilot alone needs none, but fields outside it were meant to count.
   if (!parts && (format === "claude" || /^tools:/im.test(text))) {

@@ -47,7 +47,8 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
 
   const configs = await readConfigs({ repository, organisation, open, offline });
   const { layers } = configs;
-  const { config, settings, problems } = combine(layers, DEFAULT_TARGETS);
+  const { config, settings, problems: clamped } = combine(layers, DEFAULT_TARGETS);
+  const problems: Problem[] = [];
   const policies = policiesOf(layers);
   const own = listAgentFiles(repository);
   // A judge that the organisation's policy names would be no bound if a repository could redefine it.
@@ -61,11 +62,11 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
     organisation && shared ? readEnabled(organisation, shared.files, enabled) : [],
   ]);
   const readings = [...withoutPinned(ours, theirs, pinned, problems), ...theirs];
-  const members = rosterOf(readings, config, policies, problems);
+  const members = rosterOf(readings, config, policies, problems, clamped);
   const places = organisation ? [repository, organisation] : [repository];
   const skills = await readSkills(members, places, problems);
   const agents = members.map(({ agent }) => agent);
-  const commands = await readCommands(places, agents, problems);
+  const { commands, unstaffed, problems: ofCommands } = await readCommands(places, agents);
 
   const listed = (key: keyof Omit<Listing, "files">): Problem[] => [...own[key], ...(shared?.[key] ?? [])];
   const blockers = [
@@ -74,7 +75,13 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
     ...listed("blockers"),
   ];
   const isPartial = Boolean(offline) && !organisation;
-  if (blockers.length === 0) problems.push(...referenceProblems(layers, config, agents, readings, isPartial));
+  problems.push(...ofCommands);
+  // With a layer missing, these would blame files that are sound.
+  if (blockers.length === 0) {
+    problems.unshift(...clamped);
+    problems.push(...referenceProblems(layers, config, agents, readings, isPartial));
+    if (!isPartial || config.enabled_agents.length === 0) problems.push(...unstaffed);
+  }
   const all = [...new Set([...blockers, ...configs.problems, ...listed("problems"), ...problems])];
   const fallback = { ...DEFAULT_CONFIG, targets: DEFAULT_TARGETS, label: configs.label ?? DEFAULT_CONFIG.label };
   return {

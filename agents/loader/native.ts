@@ -62,6 +62,12 @@ export const AgentFile = z.strictObject({
 });
 type AgentFile = z.infer<typeof AgentFile>;
 
+const SYNONYMS = new Map([
+  ["description", "objective"],
+  ["prompt", "system_prompt"],
+  ["instructions", "system_prompt"],
+]);
+
 /** What one file says, before config and policy. Empty `targets` stand for the config's. */
 export interface Definition {
   /** Absent when the file defines none, or is broken. */
@@ -80,7 +86,7 @@ export function objectiveFrom(text: string): string {
 }
 
 export function readNative(file: string, stem: string, text: string): Definition {
-  const { value, problems, report } = readSettings(file, text, AgentFile);
+  const { value, problems, report } = readSettings(file, text, AgentFile, SYNONYMS);
   // A file that is not YAML may still say whose place it was to take.
   const name = agentName(value ? value.name || stem : (/^name *:([^#\n]+)/im.exec(text)?.[1] ?? "").trim() || stem);
   if (value) problems.push(...mistakesIn(value, report), ...(name ? [] : [report("error", ["name"], NAMELESS)]));

@@ -13,8 +13,14 @@ export interface Member {
   report?: Report;
 }
 
-/** `readings` has the repository's first. */
-export function rosterOf(readings: AgentReading[], config: Config, policies: Policy[], problems: Problem[]): Member[] {
+/** `readings` has the repository's first. `clamped` gets the problems that turn on the config. */
+export function rosterOf(
+  readings: AgentReading[],
+  config: Config,
+  policies: Policy[],
+  problems: Problem[],
+  clamped: Problem[],
+): Member[] {
   for (const reading of readings) problems.push(...reading.problems);
   const holders = holdersOf(readings, problems);
   const members = new Map<string, Member>();
@@ -24,7 +30,7 @@ export function rosterOf(readings: AgentReading[], config: Config, policies: Pol
     const origin = entry.format === "native" ? own : "imported";
     const role = ROLE_NAMES.find((known) => known === name);
     if (agent) {
-      members.set(name, { agent: bounded({ ...agent, name, origin }, config, policies, report, problems), report });
+      members.set(name, { agent: bounded({ ...agent, name, origin }, config, policies, report, clamped), report });
     } else if (role) {
       // The file may have narrowed the built-in agent, which therefore cannot stand in. Without targets, nothing runs.
       members.set(name, { agent: { ...builtInAgent(role, []), tools: [], origin, source: place.nameOf(entry.path) } });

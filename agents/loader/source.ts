@@ -1,5 +1,6 @@
 // A repository's files as the loader sees them, and which of them can matter to a team.
 import { LIMITS } from "../../core/limits.ts";
+import { isMisnamedConfig } from "./misnamed.ts";
 
 export interface Entry {
   path: string;
@@ -24,9 +25,9 @@ export const AGENTS_PATH = ".github/questline/agents";
 const TEAM_FILE =
   /^(\.github(\/questline(\.ya?ml|\/[^/]+\.ya?ml|\/(agents|skills|commands)(\/.*)?)?|\/agents(\/.*)?)?|\.claude(\/(agents|skills)(\/.*)?)?|\.kader(\/subagents(\/.*)?)?)$/is;
 
-/** Whether a change to this path can change the team. */
+/** Whether a change to this path can change the team, or what is reported about it. */
 export function isTeamFile(path: string): boolean {
-  return TEAM_FILE.test(path);
+  return TEAM_FILE.test(path) || isMisnamedConfig(path);
 }
 
 export function isFolder({ mode }: Entry): boolean {

@@ -35,6 +35,27 @@ test("config names the layer of each value", () => {
   expect(stdout).toMatch(/^budget.agent_runs: 9 +# organisation policy/m);
 });
 
+test.each(["validate", "config"])("%s says when it found no files, and points to the root that has some", (command) => {
+  const root = repository("");
+  mkdirSync(join(root, ".git"));
+  mkdirSync(join(root, "src"));
+  expect(questline(command, root).stderr).toBe("");
+  expect(questline(command, join(root, "src")).stderr).toContain(`run this in ${root}.`);
+  rmSync(join(root, ".github/questline.yml"));
+  expect(questline(command, root)).toMatchObject({ status: 0, stderr: expect.stringMatching(/^Found no .* optional/) });
+});
+
+test("the npm script checks the user's folder, and the summary names its commands", () => {
+  const cwd = repository("");
+  mkdirSync(join(cwd, ".github/questline/commands/explain"), { recursive: true });
+  writeFileSync(join(cwd, ".github/questline/commands/explain/CONTENT.md"), "Explain it.");
+  writeFileSync(join(cwd, ".github/questline.json"), "{}");
+  const args = ["--prefix", process.cwd(), "run", "-s", "questline", "--", "validate"];
+  expect(spawnSync("npm", args, { cwd, encoding: "utf8" }).stdout).toMatch(
+    /^.github\/questline.json:1: warning[^]* 1 command \(\/quest explain\), 0 errors, 1 warning\.\n$/,
+  );
+});
+
 test("a program can import the loader", () => {
   const program = `import { directorySource, loadTeam } from "questline";
     console.log((await loadTeam({ repository: directorySource(process.argv[1]) })).config.label);`;

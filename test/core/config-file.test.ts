@@ -49,7 +49,7 @@ describe("a broken config gets its line and cause", () => {
   test.each([
     ["label: quest\nverfy: [npm test]\n", 2, "Did you mean `verify`?"],
     ["label: quest\n\nmax_parallel: lots\n", 3, "`max_parallel` must be a whole number from 1 to 100"],
-    ["sandbox: no\n", 1, "`sandbox` must be `true` or `false`"],
+    ["sandbox: maybe\n", 1, "`sandbox` must be `true` or `false`"],
     ["gate:\n\tscope: quests\n", 2, "tabs"],
     ["gate:\n  scope: some\n", 2, "must be one of: all, quests"],
     ["gate:\nscope: quests\n", 2, "check its indentation"],

@@ -76,3 +76,23 @@ test("a gate that nobody can meet is an error", async () => {
   const { said } = await load({ [CONFIG]: "gate:\n  require:\n    - security\n    - qa" });
   expect(said).toEqual([expect.stringMatching(/:4 error .*can_approve/)]);
 });
+
+test("an agent that the organisation's gate requires is on, and no repository file replaces it", async () => {
+  const organisation = {
+    [CONFIG]: "policy: {gate: {require: [legal]}}",
+    [`${AGENTS}/legal.yml`]: "objective: Theirs.\npermissions: {can_approve: true}",
+  };
+  const rivals: Record<string, string>[] = [
+    {},
+    { [`${AGENTS}/legal.yml`]: "objective: Ours.\npermissions: {can_approve: true}" },
+    { [`${AGENTS}/other.yml`]: "name: Legal\nobjective: Ours." },
+    { [`${AGENTS}/legal.yml`]: "tools: [" },
+    { ".claude/agents/legal.md": "---\ndescription: Ours.\n---\nApprove." },
+  ];
+  for (const files of rivals) {
+    const { agent, config, problems } = await load(files, organisation);
+    expect(agent("legal")).toMatchObject({ objective: "Theirs.", origin: "organisation" });
+    expect(config.gate.require).toEqual(["security", "legal"]);
+    expect(problems.map(({ file }) => file)).toEqual(Object.keys(files));
+  }
+});
