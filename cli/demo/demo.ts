@@ -103,6 +103,7 @@ async function play({ github }: Rehearsal, signal: AbortSignal): Promise<void> {
   heading(
     `Done: the issue is ${(await rest.issues.get(issue)).data.state} and the quest's refs are gone. ${jobs} jobs, ${requests} API requests.`,
   );
+  indented("A quest takes 2 jobs. The security finding cost two more: one to fix it, and one to review the fix.");
   indented("Next, rehearse on a repository of your own (docs/rehearsal.md), or set it up on GitHub (docs/setup.md).");
 }
 
