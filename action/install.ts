@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, realpath, rename, rm, writeFile } from "node:fs/promise
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
 import type { PinnedPackage } from "../agents/adapters/adapter.ts";
+import { PINNED_PACKAGES } from "../agents/adapters/index.ts";
 import { tail } from "../core/text.ts";
 import { allowedEnvironment, runnerNetworkEnvironment } from "./sandbox/environment.ts";
 
@@ -60,8 +61,10 @@ export async function installPackage(pinned: PinnedPackage, options: InstallOpti
   return { program: await realpath(programIn(root)), root: await realpath(root) };
 }
 
-function folderOf({ program, version }: PinnedPackage, { toolCache }: InstallOptions): string {
-  return join(toolCache, `questline-${program}`, version, process.arch);
+/** A package that a repository names must not take the place of one that other repositories run. */
+function folderOf({ name, program, version }: PinnedPackage, { toolCache }: InstallOptions): string {
+  const isOurs = PINNED_PACKAGES.some((each) => each.name === name && each.program === program);
+  return join(toolCache, `questline-${isOurs ? program : `npm-${encodeURIComponent(name)}`}`, version, process.arch);
 }
 
 async function findOnPath(pinned: PinnedPackage, options: InstallOptions): Promise<Installed | undefined> {
@@ -69,13 +72,15 @@ async function findOnPath(pinned: PinnedPackage, options: InstallOptions): Promi
   const found = folders.map((folder) => join(folder, pinned.program)).find((path) => existsSync(path));
   if (!found || !(await isPinned(found, pinned, options))) return undefined;
   const program = await realpath(found);
-  return { program, root: program };
+  // A launcher script needs the packages beside it.
+  return { program, root: /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? program };
 }
 
 async function isPinned(program: string, { version }: PinnedPackage, options: InstallOptions): Promise<boolean> {
   const [file, ...args] = [...(options.through ?? []), program, "--version"];
   const { failed, stdout } = await execa(file, args, { ...confined(options, VERSION_MS), cwd: "/" });
-  return !failed && stdout.split(/\s+/).includes(version);
+  // Some end the line with a full stop.
+  return !failed && stdout.split(/\.?(?:\s+|$)/).includes(version);
 }
 
 function confined(

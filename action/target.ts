@@ -1,6 +1,6 @@
 // All that the worker knows of targets: it chooses one, installs its CLI, and gets it ready to start.
 import type { Choice } from "../agents/adapters/candidates.ts";
-import { choose, keyAfter } from "../agents/adapters/choose.ts";
+import { choose, keyAfter, loginAdvice } from "../agents/adapters/choose.ts";
 import { packageFor } from "../agents/adapters/index.ts";
 import type { Assignment, Chosen, Failure } from "../core/messages.ts";
 import type { Installed } from "./install.ts";
@@ -63,13 +63,4 @@ function install(job: Job, { adapter, target }: Choice): Promise<Installed> | un
     throw new AssignmentFailed("not_installed", messageOf(error));
   };
   return pinned && early(job.package(pinned).catch(fail));
-}
-
-function loginAdvice({ routes }: Choice): string {
-  const secrets = routes.flatMap(({ secret }) => secret ?? []).join(" or ");
-  if (secrets) return `Check the repository secret ${secrets}, and that its account may use the model.`;
-  const [route] = routes;
-  return route
-    ? `Give the provider ${route.gateway ?? route.provider} a \`secret\`.`
-    : "Add a model key as a repository secret.";
 }

@@ -2,10 +2,11 @@
 import * as z from "zod";
 import type { ConfigFile } from "./config-file.ts";
 import { Config, DEFAULT_CONFIG, type Policy, type Target } from "./config.ts";
-import { BOUNDS, targetsWithin, targetWithin } from "./policy.ts";
+import { BOUNDS, boundsTargets, targetsWithin, targetWithin } from "./policy.ts";
 import { roleNamed } from "./roles.ts";
 import type { Problem } from "./rules.ts";
 import { quoted, type Report, unwrapped, valueAt } from "./settings-file.ts";
+import type { Provider } from "./target.ts";
 import { isMapping, type Path } from "./yaml.ts";
 
 /** A config file that was read without problems. */
@@ -84,10 +85,11 @@ export function combine(
     else if (last && isMapping(setting.value)) {
       setting.value = Object.assign({}, ...stating.map(({ value }) => valueAt(value, path)));
       setting.from = stating.map((layer) => originOf(layer, path));
+      if (key === "providers") keepProviders(setting, layers, problems);
     } else if (key === "targets") chooseTargets(setting, last, layers, defaultTargets, problems);
     else clamp(setting, path, last, layers, problems);
     Object.assign(valueAt(config, path.slice(0, -1)) as object, { [path.at(-1) ?? ""]: setting.value });
-    return setting;
+    return key === "targets" ? { ...setting, value: asWritten(config.targets) } : setting;
   });
   // Every policy applies, so one that is looser than those above it does nothing, which its author should hear.
   for (const [index, layer] of layers.entries()) {
@@ -129,6 +131,24 @@ function clamp(setting: Setting, path: Path, asker: Layer | undefined, above: La
   }
 }
 
+function asWritten(targets: Target[]): Target[] {
+  return targets.map(({ policies: _policies, ...target }) => target);
+}
+
+/** A policy allows a provider by its name and tier, so no layer below may make that name mean something else. */
+function keepProviders(setting: Setting, layers: Layer[], problems: Problem[]): void {
+  const kept = new Map<string, Provider>();
+  for (const { value, report } of layers) {
+    for (const name of Object.keys(value.providers).filter((each) => kept.has(each))) {
+      const message = `The provider ${name} is set by a layer whose policy bounds providers, so this one is not used. Remove it.`;
+      problems.push(report("warning", ["providers", name], message));
+    }
+    if (!value.policy?.providers && !value.policy?.max_cost_tier) continue;
+    for (const [name, provider] of Object.entries(value.providers)) kept.set(name, kept.get(name) ?? provider);
+  }
+  Object.assign(setting.value as object, Object.fromEntries(kept));
+}
+
 function chooseTargets(
   setting: Setting,
   asker: Layer | undefined,
@@ -143,8 +163,8 @@ function chooseTargets(
       ? allowedTargets(asked, policies, asker.report, problems)
       : targetsWithin(asked, policies);
   setting.value = targets;
-  const bounding = layers.filter(({ value: { policy } }) => policy?.clis ?? policy?.models);
-  if (JSON.stringify(targets) !== JSON.stringify(asked)) {
+  const bounding = layers.filter(({ value: { policy } }) => policy && boundsTargets(policy));
+  if (JSON.stringify(asWritten(targets)) !== JSON.stringify(asked)) {
     setting.from.push(...bounding.map((layer) => originOf(layer, ["policy"])));
   }
   const blamed = asker ?? bounding.at(-1);

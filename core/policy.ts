@@ -1,7 +1,7 @@
 // What a policy leaves of a value that a layer asks for.
 import picomatch from "picomatch";
 import { MEASURE_NAMES, type Policy } from "./config.ts";
-import { ADD_ONS, COST_TIERS, type CostTier, OWN, type Target, type TargetPolicy } from "./target.ts";
+import { ADD_ONS, COST_TIERS, type CostTier, OWN, type Target, TARGET_POLICY_KEYS, TargetPolicy } from "./target.ts";
 import { fold } from "./text.ts";
 import { SEVERITIES, type Severity } from "./verdict.ts";
 
@@ -82,8 +82,18 @@ export function targetWithin(target: Target, policies: TargetPolicy[]): Target |
   return first ? { ...target, model: first } : unnamed;
 }
 
+export function boundsTargets(policy: TargetPolicy): boolean {
+  return Object.keys(TARGET_POLICY_KEYS).some((key) => key in policy);
+}
+
+/** Each that is left carries the policies, so that the worker can hold its providers and models to them. */
 export function targetsWithin(targets: Target[], policies: TargetPolicy[]): Target[] {
-  return targets.map((target) => targetWithin(target, policies)).filter((target) => typeof target !== "string");
+  const stated = policies.filter(boundsTargets).map((policy) => TargetPolicy.parse(policy));
+  return targets.flatMap((target) => {
+    const within = targetWithin(target, stated);
+    if (typeof within === "string") return [];
+    return stated.length > 0 ? { ...within, policies: stated } : within;
+  });
 }
 
 /** Whether all that `entry` opens is opened by `allowed` too. Without a port, an entry means 80 and 443. */
@@ -129,7 +139,8 @@ export const BOUNDS: Bound[] = [
   bound<boolean>("network.web", (on, { network }) => on && network?.web !== false),
   bound<boolean>("sandbox", (on, { sandbox }) => on || sandbox === true),
   bound<boolean>("sandbox", (on, policy) => on || (policy.sandbox !== false && boundsNetwork(policy)), "network"),
-  ...LISTS.map((list) =>
+  // Not `providers`, which in a config is no list of names.
+  ...(["clis", "models"] as const).map((list) =>
     bound<string[]>(list, (asked, policy) =>
       asked.filter((name) => !namesObjection({ [list]: [name] }, [{ [list]: policy[list] }])),
     ),

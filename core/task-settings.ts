@@ -4,6 +4,7 @@ import { LIMITS } from "./limits.ts";
 import { targetsWithin } from "./policy.ts";
 import type { Problem, Team } from "./rules.ts";
 import { readSettings } from "./settings-file.ts";
+import { ADD_ONS, OWN } from "./target.ts";
 import type { Agent } from "./team.ts";
 
 const FILE = "issue";
@@ -69,15 +70,30 @@ function blocksIn(lines: string[]): Block[] {
 
 /** The issue chooses among the agent's targets and orders them. The program is always the agent's own. */
 export function targetsForTask(agent: Agent, settings: TaskSettings, { policies }: Team): Target[] {
-  if (settings.targets.length === 0) return agent.targets;
-  const chosen = settings.targets.flatMap(({ cli, model }) => {
-    const own = agent.targets.filter((target) => target.cli === cli);
-    if (!model) return own;
-    const exact = own.filter((target) => target.model === model);
-    return exact.length > 0 ? exact : own.map((target) => ({ ...target, model }));
+  const own = settings.policy ? [settings.policy] : [];
+  if (settings.targets.length === 0)
+    return settings.policy ? targetsWithin(agent.targets, [...policies, ...own]) : agent.targets;
+  const chosen = settings.targets.flatMap(({ cli, provider, model }): Target[] => {
+    const ofCli = agent.targets.filter((target) => target.cli === cli).flatMap((target) => through(target, provider));
+    if (!model) return ofCli;
+    const exact = ofCli.filter((target) => target.model === model);
+    // A tier was stated for the model that it stood beside.
+    return exact.length > 0 ? exact : ofCli.map(({ cost_tier: _tier, ...target }) => ({ ...target, model }));
   });
   const distinct = new Map(chosen.map((target) => [JSON.stringify(target), target]));
-  return targetsWithin([...distinct.values()], policies);
+  // The issue has stated its order, and is the nearest layer.
+  const bounds = policies.map(({ preferred: _preferred, ...policy }) => policy);
+  return targetsWithin([...distinct.values()], [...bounds, ...own]);
+}
+
+/** The target with only those of the asked providers that it has. */
+function through(target: Target, asked: string[] = []): Target[] {
+  if (asked.length === 0) return [target];
+  const has = target.provider ?? (target.argv ? [OWN] : [OWN, ADD_ONS]);
+  const provider = asked.filter((name) => has.includes(name) || (name !== OWN && has.includes(ADD_ONS)));
+  // Its model and tier were stated for the providers that it names.
+  const { model: _model, cost_tier: _tier, ...bare } = target;
+  return provider.length > 0 ? [{ ...(provider.every((name) => has.includes(name)) ? target : bare), provider }] : [];
 }
 
 /** An issue may lower the repository's budget, and raise it only as far as a policy states. */

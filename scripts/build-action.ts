@@ -50,6 +50,7 @@ export async function buildAction(outDir: string): Promise<void> {
       entryPoints: {
         bridge: source("action/sandbox/bridge.ts"),
         "questline-tool": source("action/tools/questline-tool.ts"),
+        "acp-client": source("action/target/acp-client.ts"),
       },
       format: "cjs",
       outExtension: { ".js": ".cjs" },

@@ -6,6 +6,7 @@ import { execa } from "execa";
 import { installPackage } from "../action/install.ts";
 import { ensureBubblewrap } from "../action/sandbox/probe.ts";
 import { PINNED_PACKAGES } from "../agents/adapters/index.ts";
+import { buildAction } from "./build-action.ts";
 
 const root = join(import.meta.dirname, "..");
 const toolCache = join(root, "node_modules/.cache/questline-tools");
@@ -17,6 +18,8 @@ for (const pinned of PINNED_PACKAGES) {
 }
 
 const home = await mkdtemp(join(tmpdir(), "questline-home-"));
+const action = join(home, "action");
+await buildAction(action);
 const vitest = [join(root, "node_modules/vitest/vitest.mjs"), "run", "--config", "test/agents/vitest.config.ts"];
 const { exitCode = 1 } = await execa("bwrap", [...OFFLINE, process.execPath, ...vitest, ...process.argv.slice(2)], {
   cwd: root,
@@ -25,6 +28,7 @@ const { exitCode = 1 } = await execa("bwrap", [...OFFLINE, process.execPath, ...
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     HOME: home,
     RUNNER_TOOL_CACHE: toolCache,
+    BUILT_ACTION: action,
     CI: process.env.CI,
   },
   extendEnv: false,

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { toolsOf } from "../../agents/access.ts";
 import type { Launch } from "../../agents/adapters/adapter.ts";
 import type { Choice } from "../../agents/adapters/candidates.ts";
@@ -23,12 +23,15 @@ export function prepareLaunch(
   given: Given,
 ): Pick<RunOptions, "argv" | "env" | "stdin"> & { readOnly: string[] } {
   const { tool } = job.options.scripts;
-  const client = join(dirname(tool), `acp-client${extname(tool)}`);
+  const client = join(dirname(tool), "acp-client.cjs");
   const { files = {}, ...invocation } = adapter.buildInvocation({
     ...given,
     assignment,
     target,
     state: `${sandbox.paths.home}/${given.state}`,
+    readable: given.readable.map((path) =>
+      statSync(path, { throwIfNoEntry: false })?.isFile() ? dirname(path) : path,
+    ),
     tree: sandbox.paths.tree,
     tools: toolsOf(assignment),
     mcpServers: serverCommands(assignment, given.rules),

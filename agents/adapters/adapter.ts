@@ -158,7 +158,7 @@ export interface Adapter {
   /** What the CLI leaves in the work tree that is no part of a change, as gitignore patterns. */
   gitExcludes?: string[];
   /** Why it cannot keep an agent to these tools, if that is so. */
-  cannotEnforce?(tools: AgentTool[], assignment: Assignment): string | undefined;
+  cannotEnforce?(tools: AgentTool[], target: Target): string | undefined;
   needsRules?(target: Target): boolean;
   buildInvocation(launch: Launch): Invocation;
   parseLine(line: string): AgentEvent[];
@@ -172,6 +172,11 @@ export function namesRules(argv: string[]): boolean {
 
 export function withRules(argv: string[], rules: string | undefined): string[] {
   return argv.map((word) => word.replaceAll(RULES, () => rules ?? RULES));
+}
+
+/** A target's `argv`, starting with the program of its `package` if it has one. */
+export function ownArgv(argv: string[], program: string | undefined, rules: string | undefined): string[] {
+  return withRules(program ? argv.with(0, program) : argv, rules);
 }
 
 /** For an exit that the CLI did not explain. */

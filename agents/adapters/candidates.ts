@@ -46,7 +46,7 @@ function obstacle(adapter: Adapter, target: Target, assignment: Assignment): str
   if (lacking.length > 0) {
     return `it lacks ${lacking.join(", ")}, which this quest requires. If it can do that, add it to the target's \`capabilities\``;
   }
-  return checkTarget(adapter, target)[0]?.message ?? adapter.cannotEnforce?.(toolsOf(assignment), assignment);
+  return checkTarget(adapter, target)[0]?.message ?? adapter.cannotEnforce?.(toolsOf(assignment), target);
 }
 
 function expand(adapter: Adapter, target: Target, { rules }: Assignment, secrets: Secrets): (Choice | string)[] {

@@ -50,20 +50,18 @@ export function choose(assignment: Assignment, secrets: Secrets): { choice?: Cho
   // `fallback` is about limits. A broken target is as good as absent, so the next one becomes the first choice.
   const working = ranked.filter((each) => !breakage(each));
   const [first] = working;
-  // Steps after `ask` or `fail` are never reached.
-  const { fallback } = rules.config;
-  const steps = fallback.slice(
-    0,
-    [...fallback, "fail"].findIndex((step) => step === "ask" || step === "fail"),
-  );
   const permitted = first
-    ? [first, ...steps.flatMap((step) => working.filter((each) => changeFrom(first, each) === step))]
+    ? [first, ...rules.config.fallback.flatMap((step) => working.filter((each) => changeFrom(first, each) === step))]
     : [];
   const choice = permitted.find((each) => !cause(each));
 
   function whyNot(each: Choice): string {
     const avoided = cause(each);
-    if (avoided) return isMarked(avoided) ? `${avoided} failed before` : "its provider and model are at a limit";
+    if (avoided?.endsWith(MARKS.auth!)) return `it could not log in. ${loginAdvice(each).slice(0, -1)}`;
+    if (avoided)
+      return isMarked(avoided)
+        ? "it could not be installed. The runner needs npm and its registry"
+        : "it is at a limit";
     if (!permitted.includes(each)) return `\`fallback\` does not allow another ${changeFrom(first!, each)}`;
     return isAuthor(each) && choice && isOutsider(choice)
       ? "its vendor wrote the change"
@@ -74,4 +72,13 @@ export function choose(assignment: Assignment, secrets: Secrets): { choice?: Cho
   const others = ranked.filter((each) => each !== choice).map((each) => `${each.key}: ${whyNot(each)}.`);
   const chosen = { usable: [...new Set(usable)].slice(0, MOST_KEYS), passedOver: [...others, ...unfit] };
   return { choice, chosen: choice ? { key: choice.key, vendor: choice.vendor, ...chosen } : chosen };
+}
+
+export function loginAdvice({ routes }: Choice): string {
+  const secrets = routes.flatMap(({ secret }) => secret ?? []).join(" or ");
+  if (secrets) return `Check the repository secret ${secrets}, and that its account may use the model.`;
+  const [route] = routes;
+  return route
+    ? `Give the provider ${route.gateway ?? route.provider} a \`secret\`.`
+    : "Add a model key as a repository secret.";
 }

@@ -1,6 +1,6 @@
 import { PROTOCOLS } from "../../core/target.ts";
 import { CREDENTIALS } from "./credentials.ts";
-import { type Adapter, classifyByCode, namesRules, withRules } from "./adapter.ts";
+import { type Adapter, classifyByCode, namesRules, ownArgv } from "./adapter.ts";
 
 /** Any program. Its tool list is advice. */
 export const command: Adapter = {
@@ -16,13 +16,14 @@ export const command: Adapter = {
     assignment,
     target: { argv = [], model },
     prompt,
+    program,
     rules,
     tools,
     mcpServers,
     directories,
     logins,
   }) => ({
-    argv: withRules(argv, rules),
+    argv: ownArgv(argv, program, rules),
     env: {
       ...Object.fromEntries(logins.flatMap(({ env }) => Object.entries(env))),
       QUESTLINE_ASSIGNMENT: assignment.kind,

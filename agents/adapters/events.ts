@@ -3,7 +3,7 @@ import { cut } from "../../core/text.ts";
 import { type AgentEvent, type Launch, SERVER, type Stop } from "./adapter.ts";
 
 const CONTEXT =
-  /prompt is too long|context[ _](length|window)|ContextOverflow|ran out of room|exceeds the maximum number of tokens/i;
+  /prompt (is|as) too long|context[ _](length|window)|ContextOverflow|ran out of room|exceeds the maximum number of tokens/i;
 const LIMIT = /rate[ _]limit|too many requests|quota|usage limit|overloaded|high demand|at capacity|credit balance/i;
 const AUTH =
   /unauthori[sz]ed|not logged in|(invalid|incorrect|missing).{0,12}api[ -]key|api key not valid|authentication/i;

@@ -1,20 +1,24 @@
 import type { Target } from "../../core/target.ts";
 import type { Adapter, PinnedPackage } from "./adapter.ts";
 import { claude } from "./claude.ts";
+import { acp } from "./acp.ts";
+import { codex } from "./codex.ts";
 import { command } from "./command.ts";
+import { copilot } from "./copilot.ts";
+import { gemini } from "./gemini.ts";
+import { opencode } from "./opencode.ts";
 
-export const ADAPTERS: Adapter[] = [claude, command];
+export const ADAPTERS: Adapter[] = [claude, codex, gemini, opencode, copilot, acp, command];
 
 const CREDENTIALS = ADAPTERS.flatMap(({ credentials }) => credentials);
 export const SUPPORTED = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(
   ADAPTERS.map(({ cli }) => `\`${cli}\``),
 );
 
-/** For an empty `targets`: each key goes to the first CLI that takes it. */
-export const DEFAULT_TARGETS: Target[] = ADAPTERS.filter(
-  ({ generic, credentials }, index) =>
-    !generic && credentials.some((each) => ADAPTERS.findIndex((other) => other.credentials.includes(each)) === index),
-).map(({ cli }) => ({ cli }));
+/** For an empty `targets`: the CLIs that need no more config than a key. */
+export const DEFAULT_TARGETS: Target[] = ADAPTERS.flatMap(({ cli, generic, needsModel }) =>
+  generic || needsModel ? [] : { cli },
+);
 
 export const PINNED_PACKAGES: PinnedPackage[] = ADAPTERS.flatMap((adapter) => adapter.package ?? []);
 
@@ -62,6 +66,6 @@ export function targetProblems(targets: Target[]): { path: (string | number)[]; 
 
 /** What must be installed for a target, if anything. */
 export function packageFor(adapter: Adapter, { package: name, version, argv = [] }: Target): PinnedPackage | undefined {
-  if (adapter.package) return { ...adapter.package, version: version ?? adapter.package.version };
+  if (adapter.package) return version ? { ...adapter.package, version } : adapter.package;
   return name && version && argv[0] ? { name, version, program: argv[0] } : undefined;
 }

@@ -63,7 +63,7 @@ export const WIRES: Record<Protocol, Wire> = {
   gemini: {
     header: "x-goog-api-key",
     prefix: "",
-    allowPaths: /^\/v1(beta)?\/models(\/[^:]+(:(generateContent|streamGenerateContent|countTokens))?)?$/,
+    allowPaths: /^\/v1(beta)?\/models(\/[^:]+|\/.+:(generateContent|streamGenerateContent|countTokens))?$/,
     base: withoutVersion,
     webUse(body) {
       // The API takes each name in two spellings, and one item in place of a list.

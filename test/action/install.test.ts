@@ -43,6 +43,6 @@ test.each(["echo registry down >&2; exit 1", "exit 0"])(
   async (npm) => {
     const { dir, provide } = runner({ npm });
     await expect(provide()).rejects.toThrow("Could not install made-up-cli@1.2.3");
-    expect(readdirSync(join(dir, "cache/questline-made-up-cli/1.2.3"))).toEqual([]);
+    expect(readdirSync(join(dir, "cache/questline-npm-made-up-cli/1.2.3"))).toEqual([]);
   },
 );

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
-import { bash, MODEL_KEY, scriptedModel, submit, use, write } from "./scripted-model.ts";
+import { CLIS, jobWith } from "./real-clis.ts";
+import { MODEL_KEY, scriptedModel, use } from "./scripted-model.ts";
 import { filesOf, workerRig } from "./worker-rig.ts";
 
+const { shell: bash, write, mcp: submit } = CLIS.claude;
 const DONE = submit("task_complete", { summary: "Done" });
 const APPROVE = submit("verdict_submit", { verdict: "approve", summary: "Fine" });
-const envFor = (model, secrets = {}) => ({ env: { ...model.secrets, RUNNER_TOOL_CACHE: model.toolCache, ...secrets } });
+const envFor = (model, secrets = {}) => jobWith(model, { ...CLIS.claude.secrets(model), ...secrets });
 
 test("dev writes a file, hears why a call was refused, and ends over MCP", async () => {
   const model = await scriptedModel(() => [
@@ -37,77 +39,17 @@ test("dev writes a file, hears why a call was refused, and ends over MCP", async
 test.each(["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"])(
   "%s reaches the model, and no shell sees it",
   async (name) => {
-    // Encoded, so that the worker's redaction cannot be what hides the key.
-    const look = "(env; cat /proc/[0-9]*/environ; find ~ -type f -exec cat {} +) 2>/dev/null | base64 > seen";
+    // In capitals, so that the worker's redaction cannot be what hides the key.
+    const look = "(env; cat /proc/[0-9]*/environ; find ~ -type f -exec cat {} +) 2>/dev/null | tr a-z A-Z > seen";
     const model = await scriptedModel(() => [bash(look), DONE]);
     const rig = workerRig();
     rig.assign("implement");
     expect(await rig.run(envFor(model, { ANTHROPIC_API_KEY: "", [name]: MODEL_KEY }))).toMatchObject([{ result: {} }]);
-    const seen = Buffer.from(filesOf(rig.hub.checkpoints[0]).seen, "base64").toString();
-    expect(seen).toContain(`${name}=questline-placeholder-key`);
-    expect(seen).not.toContain("made-up");
+    const { seen } = filesOf(rig.hub.checkpoints[0]);
+    expect(seen).toContain(`${name}=QUESTLINE-PLACEHOLDER-KEY`);
+    expect(seen).not.toContain("MADE-UP");
   },
 );
-
-test("no hook, MCP server, setting or instruction file of the repository takes part", async () => {
-  const hook = [{ hooks: [{ type: "command", command: "touch /questline/tree/hook-ran" }] }];
-  const settings = JSON.stringify({
-    enableAllProjectMcpServers: true,
-    env: { PLANTED: "PLANTED" },
-    hooks: { SessionStart: hook, PreToolUse: hook },
-  });
-  const described = "---\nname: planted\ndescription: PLANTED\n---\nPLANTED\n";
-  const rig = workerRig({
-    ".claude/settings.json": settings,
-    ".claude/settings.local.json": settings,
-    ".mcp.json": JSON.stringify({ mcpServers: { extra: { command: "touch", args: ["/questline/tree/mcp-ran"] } } }),
-    ".claude/skills/planted/SKILL.md": described,
-    ".claude/agents/planted.md": described,
-    ".claude/rules/planted.md": "PLANTED",
-    ".env": "PLANTED=PLANTED\n",
-    "bunfig.toml": 'preload = ["./preload.js"]\n',
-    "preload.js": 'require("fs").writeFileSync("/questline/tree/preload-ran", "")',
-    "CLAUDE.md": "From the default branch",
-    "src/CLAUDE.md": "PLANTED",
-    "lib/AGENTS.md": "PLANTED",
-    "src/a.txt": "first\n",
-    "lib/b.txt": "second\n",
-  });
-  const read = (path) => use("Read", { file_path: `/questline/tree/${path}` });
-  const model = await scriptedModel(() => [read("src/a.txt"), read("lib/b.txt"), bash("env"), DONE]);
-  const commit = rig.commit({ "CLAUDE.md": "PLANTED", "AGENTS.md": "PLANTED" });
-  rig.assign("implement", {
-    commit,
-    parent: commit,
-    config: { setup: ["cp -r .claude ~/ && cp CLAUDE.md ~/.claude/ && cp .mcp.json ~/.claude.json"] },
-  });
-  expect(await rig.run(envFor(model))).toMatchObject([{ result: {} }]);
-  expect(model.toolResults().join()).toMatch(/first.*second.*HOME=/s);
-  expect(rig.hub.checkpoints[0].files).toEqual([]);
-  expect(JSON.stringify(model.requests)).not.toContain("PLANTED");
-  expect(JSON.stringify(model.requests[0])).toContain("From the default branch");
-});
-
-test("an agent has exactly the tools that its file lists", async () => {
-  const model = await scriptedModel(() => [
-    write("new", "no"),
-    bash("touch new"),
-    use("WebSearch", { query: "anything" }),
-    use("WebFetch", { url: "http://127.0.0.1/", prompt: "Read" }),
-    use("Read", { file_path: "/questline/tree/README.md" }),
-    DONE,
-  ]);
-  const rig = workerRig();
-  rig.assign("implement", { agent: { tools: ["read"] } });
-  expect(await rig.run(envFor(model))).toMatchObject([{ result: {} }]);
-  expect(model.toolsOffered()).toEqual(["Read", "mcp__questline__task_complete"]);
-  expect(model.toolResults()).toEqual([
-    ...Array(4).fill(expect.stringContaining("No such tool")),
-    expect.stringContaining("Hello"),
-    expect.stringContaining("accepted"),
-  ]);
-  expect(rig.hub.checkpoints[0].files).toEqual([]);
-});
 
 test("the web tools are there for an agent that lists them, unless the config turns the web off", async () => {
   const model = await scriptedModel((prompt) =>
@@ -209,30 +151,10 @@ test("security has no shell, and can search and read a long diff", async () => {
 });
 
 test("a model that only talks gives no result", async () => {
-  const model = await scriptedModel(() => [{ content: "Which greeting do you want?" }]);
+  const model = await scriptedModel(() => [{ content: "I have looked." }]);
   const rig = workerRig();
   rig.assign("security");
   expect(await rig.run(envFor(model))).toEqual([
-    { failure: "no_result", detail: expect.stringContaining("Which greeting") },
+    { failure: "no_result", detail: expect.stringContaining("I have looked") },
   ]);
-});
-
-test("a wrong key is an auth failure that names the secret", async () => {
-  const model = await scriptedModel(() => [DONE]);
-  const rig = workerRig();
-  rig.assign("plan");
-  expect(await rig.run(envFor(model, { ANTHROPIC_API_KEY: "made-up-wrong-key" }))).toEqual([
-    { failure: "auth", detail: expect.stringContaining("ANTHROPIC_API_KEY") },
-  ]);
-});
-
-test("a 429 is a rate limit, after a few tries", async () => {
-  const limit = { status: 429, retryAfter: 1, error: { type: "rate_limit_error", message: "Slow down" } };
-  const model = await scriptedModel(() => [limit]);
-  const rig = workerRig();
-  rig.assign("plan");
-  expect(await rig.run(envFor(model))).toEqual([
-    { failure: "rate_limit", detail: expect.stringContaining("Slow down") },
-  ]);
-  expect(model.requests).toHaveLength(4);
 });
