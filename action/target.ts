@@ -19,6 +19,8 @@ export interface Selected {
   installing?: Promise<Installed>;
 }
 
+/** A local provider's dummy key, such as `ollama`, is also an ordinary word. */
+const MIN_KEY_LENGTH = 8;
 const TARGET_FAILURES: Failure[] = ["rate_limit", "auth", "not_installed"];
 
 /** Runs `perform` on the best target, and keeps `chosen` in the reporter's target true to how that ended. */
@@ -29,9 +31,7 @@ export async function withTarget(
   perform: (selected: Selected) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { env } = job.options;
-  for (const { secret } of Object.values(assignment.rules.config.providers)) {
-    if (secret) job.redactor.add(env[secret] ?? "");
-  }
+  guardProviderKeys(job, assignment);
   const { choice, chosen } = choose(assignment, env);
   Object.assign(reporter.target, { chosen, cli: choice?.adapter.cli, model: choice?.target.model });
   if (!choice) return nothingToRun(assignment, chosen);
@@ -48,6 +48,17 @@ export async function withTarget(
   const { usable } = choose({ ...assignment, avoid: [key, ...(assignment.avoid ?? [])] }, env).chosen;
   Object.assign(reporter.target, { chosen: { ...chosen, key, usable } });
   return outcome.failure === "auth" ? { ...outcome, detail: `${outcome.detail}\n${loginAdvice(choice)}` } : outcome;
+}
+
+/** An add-on provider's key is a model key like any other: no agent gets it, and no log shows it. */
+function guardProviderKeys({ options, redactor }: Job, { agent, rules }: Assignment): void {
+  for (const [name, { secret = "" }] of Object.entries(rules.config.providers)) {
+    const key = options.env[secret]?.trim() ?? "";
+    if (key.length >= MIN_KEY_LENGTH) redactor.add(key);
+    if (!agent.secrets.includes(secret)) continue;
+    const detail = `${secret} is the key of the provider ${name}, which no agent may hold. Remove it from ${agent.source}.`;
+    throw new AssignmentFailed("no_secret", detail);
+  }
 }
 
 function nothingToRun({ agent }: Assignment, { usable, passedOver }: Chosen): Outcome {

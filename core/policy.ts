@@ -67,7 +67,6 @@ export function byPreference<Item extends { names: TargetNames }>(items: Item[],
  */
 export function targetWithin(target: Target, policies: TargetPolicy[]): Target | string {
   const { cli, model, provider = [OWN], cost_tier: tier } = target;
-  const isAllowed = (name: string): boolean => !namesObjection({ models: [name] }, policies);
   const refusals = provider.map((name) =>
     name === OWN || name === ADD_ONS ? undefined : namesObjection({ providers: [name] }, policies),
   );
@@ -77,9 +76,13 @@ export function targetWithin(target: Target, policies: TargetPolicy[]): Target |
     (refusals.every(Boolean) ? refusals[0] : undefined);
   if (reason) return reason;
   const unnamed = !model && provider.includes(OWN) && namesObjection({ models: [] }, policies);
-  if (!unnamed) return target;
-  const first = policies.flatMap(({ models = [] }) => models).find((name) => !/[*?{]/.test(name) && isAllowed(name));
-  return first ? { ...target, model: first } : unnamed;
+  return unnamed && namedModels(policies).length === 0 ? unnamed : target;
+}
+
+/** What a target without a model may use in place of its CLI's default. */
+export function namedModels(policies: TargetPolicy[]): string[] {
+  const names = policies.flatMap(({ models = [] }) => models);
+  return names.filter((name) => !/[*?{]/.test(name) && !namesObjection({ models: [name] }, policies));
 }
 
 export function boundsTargets(policy: TargetPolicy): boolean {

@@ -47,8 +47,14 @@ const KINDS: Record<string, AgentTool[]> = {
 const FOLDERS = [".agents", ".claude", ".codex", ".copilot", ".cursor", ".gemini", ".opencode"];
 const SETTINGS = [
   ...FOLDERS.flatMap((folder) => [folder, `~/${folder}`]),
-  ...[".mcp.json", "opencode.json", "opencode.jsonc", ".github/hooks", ".github/copilot", ".github/mcp.json"],
-  ...["~/.claude.json", "~/.config/opencode"],
+  ".mcp.json",
+  "opencode.json",
+  "opencode.jsonc",
+  ".github/hooks",
+  ".github/copilot",
+  ".github/mcp.json",
+  "~/.claude.json",
+  "~/.config/opencode",
 ];
 
 export const acp: Adapter = {

@@ -1,10 +1,11 @@
 // Turns an agent's targets into the (CLI, provider, model) triples that could run one assignment in this job.
 import { createHash } from "node:crypto";
 import type { Assignment } from "../../core/messages.ts";
-import { byPreference, namesObjection, type TargetNames, tierObjection } from "../../core/policy.ts";
+import { byPreference, namedModels, namesObjection, type TargetNames, tierObjection } from "../../core/policy.ts";
 import { ADD_ONS, type CostTier, OWN, type Target } from "../../core/target.ts";
 import { toolsOf } from "../access.ts";
 import type { Adapter, Secrets } from "./adapter.ts";
+import { vendorOf } from "./credentials.ts";
 import { adapterFor, checkTarget, SUPPORTED } from "./index.ts";
 import { addOnRoute, ownRoutes, type Route } from "./routes.ts";
 
@@ -56,18 +57,26 @@ function expand(adapter: Adapter, target: Target, { rules }: Assignment, secrets
 
   function own(): (Choice | string)[] {
     const routes = ownRoutes(adapter, secrets);
+    const named = namedModels(target.policies ?? []);
     if (adapter.generic) {
       const isFirst = (route: Route): boolean => route === routes.find(({ vendor }) => vendor === route.vendor);
       const isAllowed = ({ provider }: Route): boolean =>
         !namesObjection({ providers: [provider, OWN] }, target.policies ?? []);
-      return [make(routes.filter(isFirst).filter(isAllowed), target.model, target.cost_tier)];
+      return [make(routes.filter(isFirst).filter(isAllowed), target.model ?? named[0], target.cost_tier)];
     }
     // A CLI that takes several vendors' keys must not ask one for another's model.
     const isMixed = new Set(adapter.credentials.map(({ vendor }) => vendor)).size > 1;
-    const maker = adapter.credentials.find(({ models }) => isMixed && models.test(target.model ?? ""));
-    const fitting = routes.filter(({ vendor }) => !maker || vendor === maker.vendor);
-    if (fitting.length > 0) return fitting.map((route) => make([route], target.model, target.cost_tier));
-    const names = (maker ? [maker] : adapter.credentials).map(({ secret }) => secret).join(" or ");
+    const maker = isMixed && vendorOf(target.model ?? "");
+    const fits = ({ vendor }: { vendor: string }): boolean => !maker || vendor === maker;
+    const modelFor = ({ vendor }: Route): string | undefined =>
+      target.model ?? named.find((name) => (vendorOf(name) ?? vendor) === vendor);
+    if (routes.some(fits)) return routes.filter(fits).map((route) => make([route], modelFor(route), target.cost_tier));
+    const names = adapter.credentials
+      .filter(fits)
+      .map(({ secret }) => secret)
+      .join(" or ");
+    if (!names)
+      return [`${adapter.cli}: it has no login of its own for ${target.model}. Add a provider that serves it.`];
     return [`${adapter.cli}: it has no key. Add the repository secret ${names}.`];
   }
 

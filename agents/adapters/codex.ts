@@ -97,7 +97,6 @@ const Line = z.object({
   thread_id: z.string().optional(),
   message: z.string().optional(),
   error: Problem.optional(),
-  usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).optional(),
   item: z
     .object({
       type: z.string(),
@@ -112,9 +111,9 @@ const Line = z.object({
     .optional(),
 });
 
-function read({ type, thread_id: id, message, error, usage, item }: z.infer<typeof Line>): AgentEvent[] {
+/** Its token counts include the runs before a resume, so the key proxy's stand alone. */
+function read({ type, thread_id: id, message, error, item }: z.infer<typeof Line>): AgentEvent[] {
   if (id) return [{ type: "session", id }];
-  if (usage) return [{ type: "usage", tokens: usage.input_tokens + usage.output_tokens }];
   // An `error` event may only announce a retry.
   if (message) return [{ type: "activity", text: message }];
   if (error) {

@@ -54,7 +54,7 @@ export const copilot: Adapter = {
         "--allow-all-urls",
         // `--add-dir` would load the folder's skills and agents.
         "--allow-all-paths",
-        ...(resume ? [`--session-id=${resume}`] : []),
+        ...(resume ? ["--continue"] : []),
       ],
       env: {
         COPILOT_HOME: state,
@@ -76,7 +76,6 @@ export const copilot: Adapter = {
 
 const Line = z.object({
   type: z.string(),
-  sessionId: z.string().optional(),
   data: z.record(z.string(), z.unknown()).default({}),
 });
 const Problem = z.object({ message: z.string(), statusCode: z.number().optional() });
@@ -86,8 +85,9 @@ const Ended = z.object({
   toolTelemetry: z.object({ metrics: z.record(z.string(), z.number().optional()).catch({}) }).optional(),
 });
 
-function read({ type, sessionId: id, data }: z.infer<typeof Line>): AgentEvent[] {
-  if (id) return [{ type: "session", id }];
+function read({ type, data }: z.infer<typeof Line>): AgentEvent[] {
+  // It names its session only as it ends, which a crash prevents. Its state folder holds no other.
+  if (type === "user.message") return [{ type: "session", id: "latest" }];
   if (type === "assistant.message") return said(z.string().parse(data.content));
   if (type === "session.tools_updated") return [{ type: "model", model: z.string().parse(data.model) }];
   if (type === "session.error") {

@@ -4,7 +4,7 @@ import type { Credential } from "./adapter.ts";
 export const ANTHROPIC: Credential = {
   provider: "anthropic",
   vendor: "anthropic",
-  models: /^claude-/i,
+  models: /^(claude-|(opus|sonnet|haiku)\b)/i,
   protocols: ["anthropic"],
   secret: "ANTHROPIC_API_KEY",
   baseUrlVariable: "ANTHROPIC_BASE_URL",
@@ -39,3 +39,8 @@ export const GOOGLE: Credential = {
 };
 
 export const CREDENTIALS: Credential[] = [ANTHROPIC, CLAUDE_SUBSCRIPTION, OPENAI, GOOGLE];
+
+/** Who makes a model, where its name tells. */
+export function vendorOf(model: string): string | undefined {
+  return CREDENTIALS.find(({ models }) => models.test(model))?.vendor;
+}

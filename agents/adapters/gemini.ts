@@ -1,3 +1,4 @@
+import { stringify } from "smol-toml";
 import * as z from "zod";
 import type { AgentTool } from "../../core/roles.ts";
 import { type Adapter, type AgentEvent, classifyByCode, SERVER, TOOL_CALL_MS } from "./adapter.ts";
@@ -40,23 +41,21 @@ export const gemini: Adapter = {
       general: { enableAutoUpdate: false, maxAttempts: 2 },
       privacy: { usageStatisticsEnabled: false },
       advanced: { ignoreLocalEnv: true, autoConfigureMemory: false },
-      // No file has this name, so it reads no GEMINI.md.
-      context: {
-        fileName: `${state.split("/").at(-1)}.md`,
-        includeDirectories: given.readable,
-        includeDirectoryTree: false,
-      },
+      context: { includeDirectories: given.readable, includeDirectoryTree: false },
       hooksConfig: { enabled: false },
       skills: { enabled: false },
       // A direct fetch goes through the sandbox's allowlist; any other is made by the provider.
       experimental: { enableAgents: false, directWebFetch: true },
-      // `core` also denies every tool that it does not name, a trusted server's too.
-      tools: {
-        core: given.tools.flatMap((tool) => TOOLS[tool]),
-        allowed: Object.keys(mcpServers).map((name) => `mcp_${name}_*`),
-      },
+      tools: { core: given.tools.flatMap((tool) => TOOLS[tool]) },
       mcpServers,
     };
+    // `core` denies every tool that it does not name, a trusted server's too, at priority 240.
+    const rule = Object.keys(mcpServers).map((mcpName) => ({
+      mcpName,
+      toolName: "*",
+      decision: "allow",
+      priority: 300,
+    }));
     // No setting stops it from taking variables, its own among them, from this file.
     return hiding([".gemini/.env"], state, {
       argv: [
@@ -71,7 +70,10 @@ export const gemini: Adapter = {
         ...(resume ? [`--resume=${resume}`] : []),
       ],
       env: { ...login!.env, GEMINI_CLI_HOME: state, GEMINI_CLI_NO_RELAUNCH: "true" },
-      files: { ".gemini/settings.json": JSON.stringify(settings) },
+      files: {
+        ".gemini/settings.json": JSON.stringify(settings),
+        ".gemini/policies/servers.toml": stringify({ rule }),
+      },
       stdin: prompt,
     });
   },

@@ -39,3 +39,12 @@ test("a link in a CLI's state folder does not lead the worker's writes elsewhere
   expect(existsSync(join(outside, "file"))).toBe(false);
   expect(readFileSync(join(home, "state/folder/file"), "utf8")).toBe("two");
 });
+
+test("an agent that lists an add-on provider's key as its secret does not run", async () => {
+  const rig = workerRig();
+  const providers = { lab: { url: "http://127.0.0.1:1", protocols: ["anthropic"], models: [], secret: "LAB_KEY" } };
+  rig.assign("implement", { config: agent(DONE, { providers }), agent: { secrets: ["LAB_KEY"] } });
+  expect(await rig.run({ env: { LAB_KEY: "made-up-key" } })).toEqual([
+    { failure: "no_secret", detail: expect.stringContaining("the key of the provider lab") },
+  ]);
+});

@@ -138,7 +138,8 @@ describe("policy", () => {
     ["max_cost_tier: low", ["claude/ollama/qwen"]],
     ["max_cost_tier: medium, providers: own", ["codex/openai/default"]],
     ["preferred: { clis: codex }, providers: own", ["codex/openai/default", "claude/anthropic/default"]],
-    ["models: opus", ["claude/anthropic/opus", "codex/openai/opus"]],
+    ["models: [opus, gpt-x]", ["claude/anthropic/opus", "codex/openai/gpt-x"]],
+    ["models: [opus, q*]", ["claude/anthropic/opus", "claude/ollama/qwen", "codex/ollama/qwen"]],
   ])("an organisation's `%s` leaves %j", (policy, usable) => {
     expect(chosen(config, { organisation: `policy: { ${policy} }` }).usable).toEqual(usable);
   });

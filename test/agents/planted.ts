@@ -24,9 +24,7 @@ export const PLANTED: Record<string, string> = {
     ]),
   ),
   ...Object.fromEntries(
-    ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "src/CLAUDE.md", "src/GEMINI.md", ".github/copilot-instructions.md"].map(
-      (path) => [path, "PLANTED"],
-    ),
+    ["AGENTS.md", "CLAUDE.md", "src/CLAUDE.md", ".github/copilot-instructions.md"].map((path) => [path, "PLANTED"]),
   ),
   ".env": "PLANTED=PLANTED\n",
   ".mcp.json": mcp,

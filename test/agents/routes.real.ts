@@ -39,7 +39,7 @@ test.each([
   ["copilot", "anthropic"],
 ])("%s reaches an add-on provider that speaks %s", async (cli, protocol) => {
   const model = await scriptedModel(() => [CLIS[cli].mcp("task_complete", { summary: "Done" })]);
-  const name = cli === "codex" ? "gpt-6.2-sol" : "coder:7b";
+  const name = cli === "codex" ? "gpt-6.2-sol" : "coder-7b";
   const url = `${cli === "codex" ? model.codeModeUrl : model.url}/v1`;
   const providers = { lab: Provider.parse({ url, secret: "LAB_KEY", protocols: protocol, models: name }) };
   const rig = workerRig();

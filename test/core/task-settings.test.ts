@@ -29,8 +29,8 @@ test.each([
 test("an issue orders an agent's targets and picks a model, within policy", async () => {
   const team = await load({ [CONFIG]: "targets: [claude, {cli: command, argv: [x]}]\npolicy: {models: [a, b*]}" });
   const targets = [{ cli: "command" }, { cli: "codex" }, { cli: "claude", model: "c" }, { cli: "claude", model: "b2" }];
-  expect(targetsForTask(team.agent("dev")!, TaskSettings.parse({ targets }), team)).toEqual([
-    { cli: "command", argv: ["x"], model: "a" },
+  expect(targetsForTask(team.agent("dev")!, TaskSettings.parse({ targets }), team)).toMatchObject([
+    { cli: "command", argv: ["x"], policies: [{ models: ["a", "b*"] }] },
     { cli: "claude", model: "b2" },
   ]);
 });

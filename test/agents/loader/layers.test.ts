@@ -29,7 +29,11 @@ test.each([
   ["network: {allow: '*.a.io'}", "network: {allow: [x.a.io, 'x.a.io:22', xa.io]}", { network: { allow: ["x.a.io"] } }],
   ["network: {allow: a.io}", "network: {web_fetch: '*'}", { network: { web_fetch: [] } }],
   ["clis: claude", "targets: [{cli: command, argv: [x]}, claude]", { targets: [{ cli: "claude" }] }],
-  ["models: sonnet", "targets: [{cli: claude, model: opus}, claude]", { targets: [{ model: "sonnet" }] }],
+  [
+    "models: sonnet",
+    "targets: [{cli: claude, model: opus}, claude]",
+    { targets: [{ policies: [{ models: ["sonnet"] }] }] },
+  ],
 ])("the policy %s clamps %s, with a warning at its line", async (policy, asked, config) => {
   const team = await load({ [CONFIG]: `label: quest\n${asked}` }, { [CONFIG]: `policy: {${policy}}` });
   expect(team.config).toMatchObject(config);
