@@ -15,13 +15,14 @@ export class Slots {
 
   isWaiting(number: number): boolean {
     const demand = this.#demands.get(number);
-    return demand?.has === 0;
+    return demand?.has === 0 && demand.wants + demand.waitsFor.length > 0;
   }
 
   /** At once on each decision, before it is saved, so that two quests never take the same slot. */
   update(number: number, demand: Demand | undefined, limit: number): void {
     const before = this.#demands.get(number);
-    if (demand && demand.has + demand.wants + demand.waitsFor.length > 0) this.#demands.set(number, demand);
+    if (demand && demand.has + demand.wants + demand.waitsFor.length + (demand.limits?.length ?? 0) > 0)
+      this.#demands.set(number, demand);
     else this.#demands.delete(number);
     if (!before) return;
 

@@ -32,7 +32,7 @@ export interface Hint {
 }
 
 /** What a worker asks of a pass. */
-interface Errand extends PromiseWithResolvers<Reading> {
+interface Caller extends PromiseWithResolvers<Reading> {
   report: Report | undefined;
 }
 
@@ -51,7 +51,7 @@ export class Subject {
   #label: LabelHint | undefined;
   /** Counts hints about the tasks' issues, and those that a decision has covered. A new hub has missed any number. */
   readonly #taskNews = { hinted: 1, covered: 0 };
-  #errands: Errand[] = [];
+  #callers: Caller[] = [];
   #waiting: Promise<void> | undefined;
   #again: NodeJS.Timeout | undefined;
   /** For what time alone changes: the end of a limit, a reminder, a missed heartbeat. */
@@ -124,7 +124,7 @@ export class Subject {
     this.#waiting ??= Promise.resolve().then(() =>
       this.#queue.add(() => {
         this.#waiting = undefined;
-        return this.#pass(this.#errands.splice(0));
+        return this.#pass(this.#nextCallers());
       }),
     );
     return this.#waiting;
@@ -135,13 +135,22 @@ export class Subject {
    * the worker does not wait for what follows from it. Unlike `recheck` it rejects when GitHub cannot be reached.
    */
   report(report?: Report): Promise<Reading> {
-    const errand = { report, ...Promise.withResolvers<Reading>() };
-    this.#errands.push(errand);
+    const caller = { report, ...Promise.withResolvers<Reading>() };
+    this.#callers.push(caller);
     void this.recheck();
-    return errand.promise;
+    return caller.promise;
   }
 
-  async #pass(errands: Errand[]): Promise<void> {
+  /** One for each job, since a job's last result is all that the ledger keeps. */
+  #nextCallers(): Caller[] {
+    const first = Map.groupBy(this.#callers, (caller) => caller.report?.attempt ?? caller);
+    const next = [...first.values()].flatMap((callers) => callers.slice(0, 1));
+    this.#callers = this.#callers.filter((caller) => !next.includes(caller));
+    if (this.#callers.length > 0) void this.recheck();
+    return next;
+  }
+
+  async #pass(callers: Caller[]): Promise<void> {
     const { remote, services } = this.#repository;
     const { log, signal, timing } = services;
     clearTimeout(this.#again);
@@ -149,7 +158,7 @@ export class Subject {
     this.#isGateSettled = false;
     let failure: unknown = new Refusal("stale", "No quest has this attempt.");
     try {
-      const wait = await this.#reconcile(errands);
+      const wait = await this.#reconcile(callers);
       this.#setbacks = 0;
       if (wait !== undefined) this.#later(wait);
     } catch (error) {
@@ -163,7 +172,7 @@ export class Subject {
       const trouble = { number: this.number, error, setbacks: this.#setbacks, isGateSettled: this.#isGateSettled };
       await ownUpTo(this.#repository, trouble);
     } finally {
-      for (const { reject } of errands) reject(failure);
+      for (const { reject } of callers) reject(failure);
     }
   }
 
@@ -173,16 +182,16 @@ export class Subject {
   }
 
   /** Resolves to how long to wait before the next pass, if one is owed. */
-  async #reconcile(errands: Errand[]): Promise<number | undefined> {
+  async #reconcile(callers: Caller[]): Promise<number | undefined> {
     const { ledgers } = this.#repository;
     const { hinted } = this.#taskNews;
     let reading = await this.#read();
     if (await this.#handOver(reading)) return undefined;
-    const patience = errands.length > 0 ? 0 : this.#patienceFor(reading);
+    const patience = callers.length > 0 ? 0 : this.#patienceFor(reading);
     if (patience > 0) return patience;
     try {
       const wasRunning = reading.ledger !== null && !reading.ledger.ended;
-      const decided = await this.#decide(reading, errands);
+      const decided = await this.#decide(reading, callers);
       reading = decided.reading;
       if (wasRunning) this.#taskNews.covered = hinted;
       let wait: number | undefined;
@@ -272,9 +281,9 @@ export class Subject {
     return isQuest(ledger) && ledger.pull?.number === this.number;
   }
 
-  async #decide(first: Reading, errands: Errand[]): Promise<{ reading: Reading; answer: () => void }> {
+  async #decide(first: Reading, callers: Caller[]): Promise<{ reading: Reading; answer: () => void }> {
     const { ledgers, slots } = this.#repository;
-    const reports = errands.flatMap(({ report }) => report ?? []);
+    const reports = callers.flatMap(({ report }) => report ?? []);
     let before = first;
     for (let turn = 1; turn <= TURNS; turn++, before = await this.#read()) {
       const context = this.#repository.context(this.number, before);
@@ -303,7 +312,7 @@ export class Subject {
       this.#decided.resolve();
       this.#decided = Promise.withResolvers();
       const answer = (): void => {
-        for (const { report, resolve, reject } of errands) {
+        for (const { report, resolve, reject } of callers) {
           const refusal = report && refusals.get(report);
           if (refusal) reject(refusal);
           else resolve(reading);

@@ -71,8 +71,10 @@ async function throughPass(standing: Standing, { attempt, holder }: Caller, call
   try {
     for (;;) {
       const { ledger } = await standing.subject.report({ kind: "tool", attempt, holder, call });
-      const { waits, result: { ends, ...result } = {} } = jobOf(ledger, { attempt, holder }).lastCall ?? {};
-      if (!waits) return { ok: true, result, ...(ends === true && { ends }) };
+      const { asking, lastCall } = jobOf(ledger, { attempt, holder });
+      const waits = asking?.call === call.id ? asking : undefined;
+      const { ends, ...result } = (waits ?? lastCall)?.result ?? {};
+      if (!waits || waits.result) return { ok: true, result, ...(ends === true && { ends }) };
       const isReady = await hold(standing, (now) => replyTo(now, waits.message) !== undefined, waits.until);
       if (!isReady && Date.now() < waits.until) return { pending: true };
     }

@@ -115,12 +115,14 @@ const Job = z.object({
   /** The last assignment that it finished, so that a repeated message gets the same answer. */
   finished: z.int().nullable(),
   /** Likewise for its last tool call that changed the quest. A worker makes one at a time. */
-  lastCall: z
+  lastCall: z.object({ id: z.string(), result: z.record(z.string(), z.unknown()) }).nullable(),
+  /** Its last `ask`, which runs beside its other calls. `result` is null while it waits. */
+  asking: z
     .object({
-      id: z.string(),
-      result: z.record(z.string(), z.unknown()),
-      /** An `ask` that has no result yet. */
-      waits: z.object({ message: z.string(), until: z.number() }).nullable(),
+      call: z.string(),
+      message: z.string(),
+      until: z.number(),
+      result: z.record(z.string(), z.unknown()).nullable(),
     })
     .nullable(),
   /** The task whose files it has at hand. */

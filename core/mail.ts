@@ -89,8 +89,8 @@ export function replyTo({ quest }: Ledger, id: string | undefined): Message | un
 }
 
 /** The question that a job's agent is waiting on now. */
-export function awaitedBy(ledger: Ledger, { lastCall, assignment }: Job, now: number): Message | undefined {
-  const waits = assignment && lastCall?.waits;
+export function awaitedBy(ledger: Ledger, { asking, assignment }: Job, now: number): Message | undefined {
+  const waits = assignment && !asking?.result && asking;
   if (!waits || waits.until <= now || replyTo(ledger, waits.message)) return undefined;
   return ledger.quest?.messages.find(({ id }) => id === waits.message);
 }

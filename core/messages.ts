@@ -16,7 +16,7 @@ const ending = z.string().overwrite((text) => tail(text.toWellFormed(), LIMITS.o
 
 /** Why the work has come back to an agent. */
 export const Feedback = z.object({
-  from: z.enum(["hub", "verify", "reviewer", "security", "merge", "person"]),
+  from: z.enum(["hub", "verify", "reviewer", "security", "merge", "person", "ci"]),
   text: z.string(),
   findings: z.array(Finding),
 });
@@ -85,6 +85,10 @@ export interface Assignment {
   notes?: string;
   /** Keys of the targets that are at a limit or cannot log in. */
   avoid?: string[];
+  /** For a gate's re-review: the commit that was last judged, against the same `parent`. `feedback` has what is open. */
+  since?: string;
+  /** For a gate review: GitHub's dependency review of the change, where the repository has that. */
+  dependencies?: string;
   /** For a gate review: the vendors whose models wrote the change. */
   authorVendors?: string[];
   allowance?: Allowance;
@@ -254,6 +258,8 @@ export const Finish = z.object({
   chosen: Chosen.optional(),
   usage: Usage.optional(),
   status: brief(LIMITS.activityChars).optional(),
+  /** How often the agent ran, when a diff was reviewed in parts. */
+  runs: z.int().min(1).max(10_000).optional(),
   outcome: z.union([
     /** `result` holds the arguments of the closing tool call. An implementation comes with its verification. */
     z.object({

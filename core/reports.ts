@@ -1,7 +1,7 @@
 // What a worker's claims, checkpoints and results do to the ledger.
 import { type Kept, takeCheckpoint, writableTask } from "./checkpoints.ts";
 import type { Context, Facts } from "./facts.ts";
-import { type Assigned, isQuest, type Job, type Ledger } from "./ledger.ts";
+import { type Assigned, type Job, type Ledger } from "./ledger.ts";
 import { takeInbox } from "./mail.ts";
 import { type Finish, Refusal, type ToolCall } from "./messages.ts";
 import { WORKFLOW_PATH } from "./names.ts";
@@ -55,7 +55,7 @@ export function receive(ledger: Ledger | null, report: Report, facts: Facts, con
   const { assignment } = report.finish;
   if (job.finished === assignment) return;
   const work = workOf(ledger, report, assignment);
-  Object.assign(job, { assignment: null, finished: assignment, lastCall: null });
+  Object.assign(job, { assignment: null, finished: assignment, lastCall: null, asking: null });
   conclude(ledger, work, report.finish, context);
   const { outcome } = report.finish;
   if ("failure" in outcome && outcome.failure === "handover") endJob(ledger, job, context);
@@ -74,22 +74,18 @@ function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number 
 /** The result is stored, so that a repeat of the call gets it again and does nothing. */
 function call(ledger: Ledger, job: Job, work: Assigned, toolCall: ToolCall, context: Context): void {
   const { id, name, arguments: input } = toolCall;
-  if (job.lastCall?.id === id && !job.lastCall.waits) return;
-  if (job.lastCall?.id !== id) {
-    const ruling = rule(ledger, work, name, input, context);
-    if ("problems" in ruling || name === closingTool(work)) {
-      throw new Refusal(
-        "invalid",
-        "problems" in ruling ? ruling.problems.join("\n") : "That takes effect with `finish`.",
-      );
-    }
-    const { waits = null, ...result } = ruling.apply();
-    job.lastCall = { id, result, waits };
+  if (job.asking?.call === id) return settleAsk(ledger, job, context);
+  if (job.lastCall?.id === id) return;
+  const ruling = rule(ledger, work, name, input, context);
+  if ("problems" in ruling) throw new Refusal("invalid", ruling.problems.join("\n"));
+  if (name === closingTool(work)) throw new Refusal("invalid", "That takes effect with `finish`.");
+  const { waits, ...result } = ruling.apply();
+  if (waits) {
+    job.asking = { call: id, ...waits, result: null };
+    return;
   }
-  if (isQuest(ledger)) settleAsk(ledger, job, context);
-  const { waits, result } = job.lastCall;
-  const inbox = waits || result.ends ? [] : takeInbox(ledger, work, context.now);
-  if (inbox.length > 0) result.inbox = inbox;
+  const inbox = result.ends ? [] : takeInbox(ledger, work, context.now);
+  job.lastCall = { id, result: inbox.length > 0 ? { ...result, inbox } : result };
 }
 
 function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): void {

@@ -1,6 +1,6 @@
 // The shape of the hub's answer to a tool call.
 import type { Context } from "./facts.ts";
-import type { Assigned, Job, QuestLedger } from "./ledger.ts";
+import type { Assigned, QuestLedger } from "./ledger.ts";
 import type { Permissions } from "./roles.ts";
 import type { Agent } from "./team.ts";
 
@@ -14,7 +14,7 @@ export interface Author {
   context: Context;
 }
 
-export type Result = Record<string, unknown> & { waits?: NonNullable<Job["lastCall"]>["waits"]; ends?: true };
+export type Result = Record<string, unknown> & { waits?: { message: string; until: number }; ends?: true };
 
 /** Why the call is refused, or what accepting it does to the ledger. */
 export type Ruling = { problems: string[] } | { apply(): Result };

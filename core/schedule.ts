@@ -144,6 +144,7 @@ function requestJob(ledger: Ledger, lane: Job["lane"], context: Context): void {
     parting: null,
     finished: null,
     lastCall: null,
+    asking: null,
     lastTask: null,
   };
   ledger.jobs = [

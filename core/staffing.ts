@@ -65,7 +65,7 @@ export class Staffing {
       const limit = blockingLimit(this.#ledger, agent, this.#context);
       // Only a worker can tell whether a login works again.
       const isParked = limit?.failure === "rate_limit" && endOf(limit) > now + SHORT_WAIT;
-      if (isParked) this.notBefore(endOf(limit));
+      if (isParked) this.notBefore(endOf(limit) - SHORT_WAIT);
       return !isParked;
     });
     const loadOf = ({ name }: Agent): number => this.#load.get(name) ?? 0;

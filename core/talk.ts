@@ -1,8 +1,8 @@
 // The tools with which agents talk to each other and to people.
 import type { Context } from "./facts.ts";
-import { type Job, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import { type Job, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
-import { awaitedBy, isFor, personIn, post, replyTo, seatOf } from "./mail.ts";
+import { awaitedBy, isFor, personIn, post, replyTo, seatOf, takeInbox } from "./mail.ts";
 import { askPerson } from "./questions.ts";
 import type { Message, Seat } from "./records.ts";
 import { accept, type Author, refuse, type Ruling } from "./ruling.ts";
@@ -120,34 +120,28 @@ function jam({ ledger, work, context }: Author, to: Seat): string | undefined {
           ...waits.filter(({ message }) => isFor(message, asked)).map(({ asker }) => 1 + before(asker, seen + 1)),
         );
   let length = 1 + before(work, 0);
-  for (
-    let message: Pick<Message, "from" | "to" | "replyTo"> = { from: seatOf(work), to, replyTo: null };
-    length <= LIMITS.askChain;
-    length++
-  ) {
-    const asked = message;
-    const next = waits.find(({ asker }) => isFor(asked, asker));
-    if (!next) return undefined;
-    if (isFor(next.message, work))
-      return `That would be a circle: ${to.agent} is waiting on you. Answer your inbox first.`;
-    message = next.message;
+  let asked: Pick<Message, "from" | "to" | "replyTo"> = { from: seatOf(work), to, replyTo: null };
+  for (const _ of waits) {
+    const next = waits.find(({ asker }) => isFor(asked, asker))?.message;
+    if (!next) break;
+    if (isFor(next, work)) return `That would be a circle: ${to.agent} is waiting on you. Answer your inbox first.`;
+    asked = next;
+    length++;
   }
-  return `That would make a chain of more than ${LIMITS.askChain} agents waiting on one another. Use msg_send.`;
+  const most = LIMITS.askChain;
+  return length > most
+    ? `That would make a chain of more than ${most} agents waiting on one another. Use msg_send.`
+    : undefined;
 }
 
 /** Gives a waiting `ask` its result, once there is a reply or no more time. */
-export function settleAsk(ledger: QuestLedger, { lastCall, assignment }: Job, { now }: Context): void {
-  const waits = lastCall?.waits;
-  const given = replyTo(ledger, waits?.message);
-  if (!waits || !assignment || (!given && now < waits.until)) return;
+export function settleAsk(ledger: Ledger, { asking, assignment }: Job, { now }: Context): void {
+  const given = replyTo(ledger, asking?.message);
+  if (!asking || asking.result || !assignment || (!given && now < asking.until)) return;
   if (given) given.readBy = assignment.id;
-  lastCall.waits = null;
-  lastCall.result = given
-    ? { id: waits.message, from: given.from.agent, answer: given.text }
-    : {
-        id: waits.message,
-        answer: null,
-        timed_out: true,
-        note: "No reply came in time. A late one will be in your inbox.",
-      };
+  const outcome = given
+    ? { from: given.from.agent, answer: given.text }
+    : { answer: null, timed_out: true, note: "No reply came in time. A late one will be in your inbox." };
+  const inbox = takeInbox(ledger, assignment, now);
+  asking.result = { id: asking.message, ...outcome, ...(inbox.length > 0 && { inbox }) };
 }

@@ -11,6 +11,9 @@ export const Completion = z.object({
   summary: prose(LIMITS.reportChars).describe(
     "What you changed and why, or why nothing needed to change. For a report-only task, the whole report",
   ),
+  replies: optional(listOf(z.object({ thread: z.coerce.string().max(20), text: prose(2_000) }), 500)).describe(
+    "Only for a revision: your answer to each review thread",
+  ),
 });
 
 const Said = prose(LIMITS.letterChars);

@@ -42,7 +42,7 @@ export function endJob(ledger: Ledger, job: Job, context: Context): void {
   const used = work?.agent ? costOf(context.usage.get(work.id)) : {};
   if (job.state === "running") charge(ledger, { ...used, runner_minutes: minutesOf(job, context) }, context);
   if (work) unread(ledger, work, true);
-  Object.assign(job, { state: "ended", assignment: null, lastCall: null });
+  Object.assign(job, { state: "ended", assignment: null, lastCall: null, asking: null });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== job.attempt);
 }
 

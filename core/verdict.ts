@@ -6,6 +6,7 @@ export const SEVERITIES = ["low", "medium", "high", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 export const Finding = z.object({
+  id: optional(z.string().max(20)).describe("Only for an earlier finding that is still open: its id"),
   path: optional(z.string().max(4096)).describe("The file, from the repository's root"),
   line: optional(z.coerce.number().int().min(0)).describe("The line in the new version of the file"),
   severity: keyword(SEVERITIES),

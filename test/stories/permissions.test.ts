@@ -1,7 +1,7 @@
 // Each cell of the roles' table, as the hub answers a worker that tries it.
 import { expect, test } from "vitest";
 import { puppet } from "../support/puppet.ts";
-import { rested, type Story, story } from "../support/story.ts";
+import { held, rested, type Story } from "../support/story.ts";
 
 const AGENTS = ".github/questline/agents";
 const task = (id: string, more = {}) => ({ id, title: "Do it", description: "Do it.", ...more });
@@ -18,12 +18,6 @@ const TABLE = {
   security: [false, true, true, false, true, 1, false],
   devops: [true, false, false, false, true, 1, true],
 } as const;
-
-async function held(options?: Parameters<typeof story>[0]) {
-  const it = await story(options);
-  it.github.faults.holdJobs();
-  return it;
-}
 
 /** A worker whose assignment is the first of a chain of two tasks, with this agent. */
 async function working(it: Story, agent: string) {
@@ -68,9 +62,19 @@ test("each role's subtasks go as deep as the table says, and no deeper", async (
     const worker = await puppet(it, await it.start());
     await worker.plan(task("level-0", { agent }));
     let depth = 0;
-    for (; (await worker.tool("task_create", task(`level-${depth + 1}`))).ok; depth++) {
-      expect(await worker.pass()).toMatchObject({ kind: "plan", unfinished: [{ state: "proposed" }] });
-      await worker.plan(task(`level-${depth + 1}`, { agent }));
+    for (
+      ;
+      (
+        await worker.tool(
+          "task_create",
+          task(`level-${depth + 1}`, { report_only: true, depends_on: [`level-${depth}`] }),
+        )
+      ).ok;
+      depth++
+    ) {
+      // The lead's own tasks need no plan.
+      if (role === "lead") await worker.tool("task_assign", { task: `level-${depth + 1}`, agent });
+      if ((await worker.pass()).kind === "plan") await worker.plan(task(`level-${depth + 1}`, { agent }));
     }
     expect([role, depth]).toEqual([role, most]);
   }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { puppet } from "../support/puppet.ts";
-import { at, delivered, eventually, type Story, story } from "../support/story.ts";
+import { at, delivered, eventually, held, type Story, story } from "../support/story.ts";
 
 const tasks = (amount: number) =>
   Array.from({ length: amount }, (_, n) => ({
@@ -14,12 +14,6 @@ const states = async (it: Story) => (
   await it.hubSettles(),
   (await it.subIssues()).map(({ state, state_reason }) => (state === "open" ? state : state_reason))
 );
-
-async function held(options?: Parameters<typeof story>[0]) {
-  const it = await story(options);
-  it.github.faults.holdJobs();
-  return it;
-}
 
 describe("approving a plan", () => {
   test("a plan of six tasks waits with no runner, takes feedback, and starts on `/quest approve`", async () => {

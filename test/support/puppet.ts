@@ -18,7 +18,10 @@ export async function puppet(it: Story, issue = 1) {
   const { runId, inputs } = await eventually(() => {
     const job = it.github
       .jobs()
-      .find((each) => !taken.has(each.runId) && String(each.inputs.attempt).startsWith(`${issue}-`));
+      .find(
+        (each) =>
+          !taken.has(each.runId) && each.status === "queued" && String(each.inputs.attempt).startsWith(`${issue}-`),
+      );
     expect(job).toBeDefined();
     return job!;
   });
@@ -28,12 +31,22 @@ export async function puppet(it: Story, issue = 1) {
   const call = (name: string, body: object) => post(it, name, first.ticket, { assignment: worker.duty.id, ...body });
 
   const worker = {
+    runId,
     duty: first.assignment,
     tool: (name: string, input: object, id: string = randomUUID()) => call("tool", { id, name, arguments: input }),
+    progress: (more: object) => call("progress", { step: "working", activity: [], ...more }),
+    async fail(failure: string, more: object = {}, beside: object = {}) {
+      return (worker.duty = (
+        await call("finish", { outcome: { failure, detail: "It stopped.", ...more }, ...beside })
+      ).assignment);
+    },
+    async asked() {
+      return (worker.duty = (await call("finish", { outcome: { asked: true } })).assignment);
+    },
     checkpoint: (tree: string, files: object[]) => call("checkpoint", { tree, files, leftOut: [] }),
     /** Resolves to the next duty. */
-    async finish(result: object | null, verification?: object) {
-      return (worker.duty = (await call("finish", { outcome: { result, verification } })).assignment);
+    async finish(result: object | null, verification?: object, beside: object = {}) {
+      return (worker.duty = (await call("finish", { outcome: { result, verification }, ...beside })).assignment);
     },
     plan: (...tasks: object[]) =>
       worker.finish({ tasks: tasks.map((task) => ({ title: "Do it", description: "Do it.", ...task })) }),
@@ -44,4 +57,15 @@ export async function puppet(it: Story, issue = 1) {
     },
   };
   return worker;
+}
+
+export type Puppet = Awaited<ReturnType<typeof puppet>>;
+
+/** A quest with one task for each of these agents, all at work at once. The tasks are `t0`, `t1` and so on. */
+export async function crew(it: Story, ...agents: string[]) {
+  const issue = await it.start();
+  const workers = [await puppet(it, issue)];
+  await workers[0]!.plan(...agents.map((agent, n) => ({ id: `t${n}`, agent })));
+  while (workers.length < agents.length) workers.push(await puppet(it, issue));
+  return workers as [Puppet, Puppet, Puppet, Puppet, Puppet, Puppet, ...Puppet[]];
 }

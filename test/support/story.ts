@@ -20,7 +20,7 @@ export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable()
 const TIMING = { sweep: 3_600_000, silence: 3_600_000, grace: 300, retry: 50, gather: 100 };
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
 /** With these set, Node loads its whole HTTP client and the certificates at start, which triples the cost of a run. */
-const AGENT = ["env", "-u", "NODE_USE_ENV_PROXY", "-u", "NODE_EXTRA_CA_CERTS", "node", "{repo}/tools/agent.cjs"];
+export const AGENT = ["env", "-u", "NODE_USE_ENV_PROXY", "-u", "NODE_EXTRA_CA_CERTS", "node", "{repo}/tools/agent.cjs"];
 
 type Role = "admin" | "writer" | "triager" | "reader";
 
@@ -141,7 +141,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       const deadline = Date.now() + 75_000;
       const late = sleep(75_000, false, { ref: false });
       for (let quiet = 0; quiet < 2; await sleep(15)) {
-        if (Date.now() > deadline)
+        if (Date.now() > deadline || (!faulty && warnings.length > 0))
           throw new Error(`Still busy.\n${warnings.slice(-3).join("")}${github.jobs().at(-1)?.log.slice(-2000)}`);
         const before = traffic.length;
         // `idle` polls, and cannot be called off, so only one is ever under way.
@@ -152,6 +152,8 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     /** The same for the hub alone, while jobs are held or at work. */
     async hubSettles() {
       for (let quiet = 0; quiet < 2;) {
+        expect(faulty ? [] : warnings).toEqual([]);
+
         const before = traffic.length;
         await sleep(20);
         quiet = !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
@@ -197,6 +199,8 @@ export async function story({ script = {}, config, faulty, ...options }: Options
         await eventually(() => expect(it.runs("implement").length).toBeGreaterThanOrEqual(tasks));
       });
     },
+    labels: async (issue_number = 1) =>
+      (await issues.listLabelsOnIssue({ ...at, issue_number })).data.map(({ name }) => name),
     subIssues: async (issue_number = 1) => (await issues.listSubIssues({ ...at, issue_number, per_page: 100 })).data,
     /** The subjects of the commits that a quest's branch adds, oldest first. */
     log: async (issue = 1, base = "main") =>
@@ -209,6 +213,13 @@ export async function story({ script = {}, config, faulty, ...options }: Options
 }
 
 export type Story = Awaited<ReturnType<typeof story>>;
+
+/** A story in which no job starts, so that a test can play the workers. */
+export async function held(options?: Options) {
+  const it = await story(options);
+  it.github.faults.holdJobs();
+  return it;
+}
 
 /** A story whose first issue has been labelled, at the point where nothing more happens by itself. */
 export async function rested(options?: Options) {
