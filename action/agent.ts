@@ -32,14 +32,16 @@ export interface AgentRun extends Pick<Launch, "prompt" | "program" | "rules" | 
   /** Its skills and the quest's other repositories. */
   named: Record<string, string>;
   secrets: Record<string, string>;
+  /** For a security review. A conversation about one part must never give the verdict on another. */
+  part?: { review: string; number: number; of: number };
 }
 
 /** Runs the agent to its end. Only a closing call that the hub accepted makes a result. */
 export async function runAgent(work: AgentWork, run: AgentRun): Promise<Outcome> {
-  const { choice, copy, readOnly, named, secrets, ...launch } = run;
+  const { choice, copy, readOnly, named, secrets, part, ...launch } = run;
   const { job, assignment, reporter, sandbox, meter, notes } = work;
   const { adapter } = choice;
-  const conversation = openConversation(job, assignment, choice, copy);
+  const conversation = openConversation(job, assignment, run);
   const resume = conversation.session;
   const transcript = new Transcript(work, adapter, conversation.costUsd);
   const status = new StatusLine(work, () => transcript.facts());
@@ -69,9 +71,10 @@ export async function runAgent(work: AgentWork, run: AgentRun): Promise<Outcome>
     });
     const shown = [...readOnly, ...invocation.readOnly];
 
-    reporter.step(STEPS[assignment.kind]);
+    const which = part && part.of > 1 ? ` part ${part.number} of ${part.of}` : "";
+    reporter.step(STEPS[assignment.kind] + which);
     job.log.say(
-      `${resume ? "Resuming" : "Starting"} ${assignment.agent.name} (${assignment.kind}) with ${adapter.cli}`,
+      `${resume ? "Resuming" : "Starting"} ${assignment.agent.name} (${assignment.kind}${which}) with ${adapter.cli}`,
     );
     const ran = await runWatched(work, relay, {
       ...invocation,

@@ -7,6 +7,7 @@ import type { Assignment } from "../core/messages.ts";
 import { runAgent } from "./agent.ts";
 import { readBriefing } from "./briefing.ts";
 import { copyWithSetup } from "./commands.ts";
+import { reviewInParts } from "./gate/review.ts";
 import { implement } from "./implement.ts";
 import { type AgentWork, early, type Job } from "./job.ts";
 import { AssignmentFailed, type Outcome } from "./outcome.ts";
@@ -53,7 +54,12 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
   const { copy, ...state } = await makeCopy(work);
   try {
     job.signal.throwIfAborted();
-    const [installed, rulesDir, read, checkouts] = await Promise.all([installing, checkingOut, reading, fetching]);
+    const [installed, rulesDir, { review, ...read }, checkouts] = await Promise.all([
+      installing,
+      checkingOut,
+      reading,
+      fetching,
+    ]);
     const named: Record<string, string> = {};
     const show = (name: string, path: string): string => sandbox.placeOf(name, (named[name] = path));
     const { skills } = assignment;
@@ -61,17 +67,26 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
     const places = Object.fromEntries(
       directories.map(({ repository }, index) => [repository, show(`repositories/${repository}`, checkouts[index]!)]),
     );
-    const prompt = buildPrompt(assignment, {
+    const briefing: Briefing = {
       ...state,
       ...read,
       door: adapter.door,
       secrets: Object.keys(secrets),
       skillsFolder,
       directories: places,
-    });
-    const diffFile = read.diff && "file" in read.diff ? read.diff.file : undefined;
+    };
+    const diffFile = read.diff && "file" in read.diff ? read.diff.file : review?.file;
     const readOnly = [installed?.root, rulesDir, diffFile].filter((path) => path !== undefined);
-    const launch = { prompt, program: installed?.program, rules: rulesDir, directories: places };
+    const launch = {
+      program: installed?.program,
+      rules: rulesDir,
+      directories: places,
+      choice,
+      copy,
+      readOnly,
+      named,
+      secrets,
+    };
     if (startAt > Date.now()) {
       reporter.step("waiting to restart");
       await sleep(startAt - Date.now(), undefined, { signal: AbortSignal.any([job.signal, halt.signal]) }).catch(
@@ -80,7 +95,8 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
     }
     job.signal.throwIfAborted();
     if (halt.reason) return halt.reason;
-    const run = (): Promise<Outcome> => runAgent(work, { ...launch, choice, copy, readOnly, named, secrets });
+    if (review) return await reviewInParts(work, review, briefing, launch);
+    const run = (): Promise<Outcome> => runAgent(work, { ...launch, prompt: buildPrompt(assignment, briefing) });
     return await (keepsEdits(assignment) ? implement(work, copy, adapter.gitExcludes, run) : run());
   } finally {
     void early(copy.dispose());

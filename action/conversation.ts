@@ -2,8 +2,9 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Assignment } from "../core/messages.ts";
+import type { AgentRun } from "./agent.ts";
 import type { Job } from "./job.ts";
-import { type Choice, newState } from "./target.ts";
+import { newState } from "./target.ts";
 import type { Copy } from "./workspace/index.ts";
 
 export interface Conversation {
@@ -20,9 +21,9 @@ export interface Conversation {
 const kept = new WeakMap<Job, { conversation: Conversation; folder: string }>();
 
 /** The last one, moved into this copy, if the hub asks for that and it is the same work. Otherwise a new one. */
-export function openConversation(job: Job, assignment: Assignment, choice: Choice, copy: Copy): Conversation {
+export function openConversation(job: Job, assignment: Assignment, { choice, copy, part }: AgentRun): Conversation {
   const { request, kind, agent, task, restart } = assignment;
-  const key = JSON.stringify([request.number, kind, agent.name, task?.id, choice.key]);
+  const key = JSON.stringify([request.number, kind, agent.name, task?.id, choice.key, part]);
   const last = kept.get(job);
   kept.delete(job);
   const goesOn = last?.conversation.key === key && (restart === "crash" || restart === "reminder");

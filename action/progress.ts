@@ -11,6 +11,8 @@ export class Reporter {
   readonly target: Pick<Progress, "cli" | "model" | "chosen"> = {};
   /** Asked for each report, once an agent runs. */
   measure: () => Pick<Progress, "usage" | "status"> = () => ({});
+  /** How often the agent has been started, for a review in parts. */
+  runs: number | undefined;
   onAllowance: (allowance: Allowance) => void = () => {};
   readonly #assignment: number;
   readonly #send: Hub["progress"];

@@ -33,7 +33,7 @@ async function work(job: Job, duty: Duty): Promise<Duty | null> {
   const finish = (outcome: Outcome): Promise<Duty | null> =>
     hub.finish({
       assignment: id,
-      ...job.redactor.message({ ...reporter.target, ...reporter.measure() }),
+      ...job.redactor.message({ ...reporter.target, ...reporter.measure(), runs: reporter.runs }),
       outcome: "failure" in outcome ? { ...outcome, detail: job.redactor.text(outcome.detail) } : outcome,
     });
 

@@ -10,7 +10,7 @@ import { instructionFiles, knowledge, mcpInstructions, skills } from "./prompt/g
 import { type Round, thisRound } from "./prompt/round.ts";
 import { answers, inbox, reportingLine } from "./prompt/team.ts";
 
-/** A longer diff goes in a file. */
+/** A longer diff goes in a file, or for a security review in parts. */
 export const INLINE_DIFF_BYTES = 100_000;
 
 /** What the worker adds to an assignment. */

@@ -4,8 +4,9 @@ import { TOOL_ARGUMENTS, type ToolName } from "../core/tools.ts";
 const DESCRIPTIONS: Record<ToolName, string> = {
   plan_submit: "Submit the whole plan. If it is refused, fix every reason given and submit it again.",
   task_complete:
-    "Report that the task is done. Its files are then saved, verified and reviewed; a report-only task's summary is posted.",
-  verdict_submit: "Submit your verdict on the change, with a finding for each problem.",
+    "Report that the task is done. Its files are then saved, verified and reviewed; a report-only task's summary is posted. In a revision, answer each review thread in `replies`.",
+  verdict_submit:
+    "Submit your verdict on the change, with a finding for each problem. One that is still open keeps its `id`.",
   task_update:
     "Note your progress. People see it live, and if you are stopped, the next agent goes on from these notes and your files.",
   board_read: "See every task in the repository's open quests: its agent, state and leases, and who waits on whom.",

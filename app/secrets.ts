@@ -1,36 +1,9 @@
 // A quest's refs are as public as the repository, so a credential in a change is taken out before it is stored.
-import { lintSource } from "@secretlint/core";
-import { secretLintProfiler } from "@secretlint/profiler";
-import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { findSecrets, type Secret } from "../agents/secret-scanner.ts";
 
-// It would keep a record of every file for the life of the process.
-secretLintProfiler.setEnabled(false);
+export { findSecrets, type Secret };
 
-/**
- * An agent must not be able to switch the scan off with a comment. Passwords in addresses are left to the security
- * review, because tests and examples are full of harmless ones.
- */
-const UNUSED = /filter-comments|basicauth|database-connection-string/;
-const config = { rules: rules.filter(({ meta }) => !UNUSED.test(meta.id)).map((rule) => ({ id: rule.meta.id, rule })) };
 const PLACEHOLDER = "SECRET_REMOVED";
-
-export interface Secret {
-  text: string;
-  kind: string;
-  line: number;
-}
-
-export async function findSecrets(path: string, content: string): Promise<Secret[]> {
-  const source = { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: "text" } as const;
-  const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
-  return messages
-    .map(({ range, ruleId, loc }) => ({
-      text: content.slice(...range).trim(),
-      kind: ruleId.replace("@secretlint/secretlint-rule-", ""),
-      line: loc.start.line,
-    }))
-    .filter(({ text }) => text !== "");
-}
 
 export function without(content: string, secrets: Secret[]): string {
   return secrets.reduce((rest, { text }) => rest.replaceAll(text, PLACEHOLDER), content);

@@ -9,7 +9,7 @@ import { writeDiff } from "./diff.ts";
 import { removeDirectory } from "./directories.ts";
 import { createFetcher } from "./fetch.ts";
 import { merge } from "./merge.ts";
-import { readTexts } from "./read.ts";
+import { readTexts, searchTexts } from "./read.ts";
 import { restore } from "./restore.ts";
 import { Store } from "./store.ts";
 import type { Copy, CopyOptions, Workspace, WorkspaceOptions } from "./types.ts";
@@ -58,9 +58,13 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       fetcher.markPresent(collected.tree);
       return collected;
     },
-    async diff(from, to) {
+    async diff(from, to, name = "change") {
       await fetcher.fetch([from, to]);
-      return writeDiff(store, from, to, join(dir, "change.diff"));
+      return writeDiff(store, from, to, join(dir, `${name}.diff`));
+    },
+    async search(commit, texts) {
+      await fetcher.fetch([commit]);
+      return searchTexts(store, commit, texts);
     },
     async list(commit) {
       await fetcher.fetch([commit]);

@@ -24,3 +24,12 @@ export async function readTexts(
   const blobs = await store.readBlobs([...new Set(ids.values())]);
   return new Map([...ids].map(([path, id]) => [path, blobs.get(id)!.toString()]));
 }
+
+export async function searchTexts(store: Store, commit: string, texts: string[]): Promise<Set<string>> {
+  const asked = texts.filter((text) => !text.includes("\0"));
+  if (asked.length === 0) return new Set();
+  // On stdin, since other processes can read a command line.
+  const input = Buffer.from(`${asked.join("\n")}\n`);
+  const grep = ["grep", "--fixed-strings", "--only-matching", "-h", "-I", "-f", "-", commit];
+  return new Set((await store.git(grep, { input, okExitCode: 1 })).toString().split("\n"));
+}

@@ -124,8 +124,10 @@ export interface Workspace {
   copy(options: CopyOptions): Promise<Copy | undefined>;
   /** The difference between `parent` and the copy as it stands. Safe while an agent still runs. */
   collect(copy: Copy, options: CollectOptions): Promise<Collected>;
-  /** Between two commits or collected trees. The file lasts until the next call. */
-  diff(from: string, to: string): Promise<Diff>;
+  /** Between two commits or collected trees. The file lasts until the next call with that name. */
+  diff(from: string, to: string, name?: string): Promise<Diff>;
+  /** Those of the texts, each within one line, that some file of the commit holds. */
+  search(commit: string, texts: string[]): Promise<Set<string>>;
   /** The path of every file and link of a commit. */
   list(commit: string): Promise<string[]>;
   /** The text of those paths that are, or link within the commit to, a file of at most `maxBytes`. */

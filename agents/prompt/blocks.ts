@@ -1,3 +1,6 @@
+export const LISTED_FILES = 500;
+const LIST_CHARS = 30_000;
+
 /** A part of a prompt. One that is not text is left out. */
 export type Part = string | false | undefined;
 
@@ -25,5 +28,8 @@ export function instructions(heading: string, text: string): Part {
 
 /** The first of a list, one to a line, and how many more there are. */
 export function firstOf(lines: string[], max: number): string {
-  return [...lines.slice(0, max), ...(lines.length > max ? [`and ${lines.length - max} more`] : [])].join("\n");
+  let room = LIST_CHARS;
+  const shown = lines.slice(0, max).filter((line) => (room -= line.length + 1) >= 0);
+  const more = lines.length - shown.length;
+  return [...shown, ...(more > 0 ? [`and ${more} more`] : [])].join("\n");
 }

@@ -6,8 +6,9 @@ export const SIDES = { quest: "quest-head", task: "this-task" } as const;
 
 const RESOLVING = `# Resolve a merge conflict
 
-This task's change was made while other work reached the quest, and git could not combine the two. Your work tree holds
-both. Make one result that keeps what each side meant; do not redo the task, and do not drop the other work.
+This task's change was made while other work reached the quest or its base branch, and git could not combine the two.
+When the base branch is merged, it is the other work, and all that the quest has changed counts as this task's. Your
+work tree holds both. Make one result that keeps what each side meant; do not redo the task, and do not drop the other work.
 
 - In a text file, the lines from \`<<<<<<< ${SIDES.quest}\` to \`=======\` are the other work, and those from there to
   \`>>>>>>> ${SIDES.task}\` are this task's. Rewrite each such place, and remove all three markers.

@@ -189,7 +189,7 @@ describe("an implementation", () => {
 });
 
 describe("what an agent can reach", () => {
-  test.runIf(sandbox)("security gets a read-only tree, no setup, and a long diff whole in a file", async () => {
+  test.runIf(sandbox)("security gets a read-only tree, no setup, and a long diff in parts and in a file", async () => {
     const rig = workerRig();
     const commit = rig.commit({ "long.txt": `${"filler\n".repeat(20_000)}the end\n` });
     const script = `grep -q '^+the end' "$(sed -n 's/.*is in the file //p')" && ! touch new && ${APPROVE}`;
