@@ -8,13 +8,19 @@ default_permissions:
   checks: write # live progress, and the gate
   contents: write # the ledger, commits, refs and quest branches
   issues: write # the status comment and replies
+  merge_queues: read # put the gate on a merge queue's commits
   metadata: read # who has write access
   pull_requests: write # open the pull request and post the review
+  statuses: read # CI that reports as commit statuses
 
 default_events:
+  - check_run
+  - check_suite
   - issue_comment
   - issues
+  - merge_group
   - pull_request
-  - pull_request_review_comment
+  - pull_request_review
   - push
+  - status
   - workflow_run

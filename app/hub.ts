@@ -57,7 +57,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   }).ready();
   const app = { id: appId, apiUrl, signal, octokit: await probot.auth() };
   const installations = new Installations(app, { keys, timing, signal, log: probot.log });
-  const webhooks = await webhookListener(probot, installations);
+  const webhooks = await webhookListener(probot, appId, installations);
 
   const server = createServer().listen(options.port, host);
   await once(server, "listening");

@@ -91,9 +91,13 @@ export class Repository {
     return rules;
   }
 
-  context(number: number, { rules, neighbours }: Pick<Context, "rules" | "neighbours">): Context {
+  context(
+    number: number,
+    { rules, neighbours, touched = new Map() }: Pick<Context, "rules" | "neighbours"> & Partial<Context>,
+  ): Context {
     return {
       rules,
+      touched,
       neighbours,
       others: this.slots.othersThan(number),
       pools: this.spending.pools(number, rules, Date.now()),
@@ -108,6 +112,15 @@ export class Repository {
 function bearing({ config, policies, blockers, agents, hasWorkflow }: Rules): string {
   const { label, gate, base, max_jobs, repositories, budget, targets } = config;
   const limits = agents.flatMap(({ name, maxParallel }) => (maxParallel ? [[name, maxParallel]] : []));
-  const bounds = [base, max_jobs, repositories, limits, budget, targets, policies.map((policy) => policy.budget)];
+  const bounds = [
+    config.merge,
+    base,
+    max_jobs,
+    repositories,
+    limits,
+    budget,
+    targets,
+    policies.map((policy) => policy.budget),
+  ];
   return JSON.stringify([label, gate, bounds, blockers, hasWorkflow]);
 }

@@ -12,7 +12,7 @@ import { intends, liveJobs } from "../core/transitions.ts";
 import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
 import { Pulse } from "./pulse.ts";
-import { EmptyRepository, type Reading, readFacts } from "./read/facts.ts";
+import { EmptyRepository, type Press, type Reading, readFacts } from "./read/facts.ts";
 import type { LabelHint } from "./read/issue.ts";
 import { compare } from "./read/pulls.ts";
 import type { Repository } from "./repository.ts";
@@ -29,6 +29,7 @@ export interface Hint {
   label?: LabelHint;
   /** The attempt whose run is said to be over. */
   runEnded?: string;
+  press?: Press;
 }
 
 /** What a worker asks of a pass. */
@@ -41,7 +42,7 @@ export class Subject {
   readonly views: Views;
   readonly pulse: Pulse;
   /** The base branch and own commits of its open pull request: a push of one to the other moves the merge base. */
-  watching: { base: string; commits: string[] | null } | undefined;
+  watching: { base: string; head: string; commits: string[] | null } | undefined;
   /** As of the last pass. */
   neighbours: Neighbour[] = [];
   readonly #repository: Repository;
@@ -49,6 +50,7 @@ export class Subject {
   readonly #intents: Intents;
   readonly #queue = new PQueue({ concurrency: 1 });
   #label: LabelHint | undefined;
+  #presses: Press[] = [];
   /** Counts hints about the tasks' issues, and those that a decision has covered. A new hub has missed any number. */
   readonly #taskNews = { hinted: 1, covered: 0 };
   #callers: Caller[] = [];
@@ -118,7 +120,8 @@ export class Subject {
   }
 
   /** Never rejects: a pass that fails is tried again. Hints and reports that arrive together share one pass. */
-  recheck({ label, runEnded }: Hint = {}): Promise<void> {
+  recheck({ label, runEnded, press }: Hint = {}): Promise<void> {
+    if (press) this.#presses.push(press);
     if (label && label.updatedAt >= (this.#label?.updatedAt ?? 0)) this.#label = label;
     if (runEnded) this.pulse.runEnded(runEnded);
     this.#waiting ??= Promise.resolve().then(() =>
@@ -185,6 +188,8 @@ export class Subject {
   async #reconcile(callers: Caller[]): Promise<number | undefined> {
     const { ledgers } = this.#repository;
     const { hinted } = this.#taskNews;
+    const pressed = [...this.#presses];
+    let isRerun = false;
     let reading = await this.#read();
     if (await this.#handOver(reading)) return undefined;
     const patience = callers.length > 0 ? 0 : this.#patienceFor(reading);
@@ -193,6 +198,9 @@ export class Subject {
       const wasRunning = reading.ledger !== null && !reading.ledger.ended;
       const decided = await this.#decide(reading, callers);
       reading = decided.reading;
+      const heard = new Set(reading.facts.commands.map(({ comment }) => -comment));
+      isRerun = this.#presses.some(({ name, check }) => name === "rerun" && heard.has(check));
+      this.#presses = this.#presses.filter((press) => !pressed.includes(press) && !heard.has(press.check));
       if (wasRunning) this.#taskNews.covered = hinted;
       let wait: number | undefined;
       for (let turn = 1; ; turn++) {
@@ -206,10 +214,12 @@ export class Subject {
       // Receipts ride along with the next save. With no job to cause one, they get their own.
       const { ledger } = reading;
       const isOwed = ledger && ledgers.hasUnsaved(this.number) && liveJobs(ledger).length === 0;
+      // A fix that has ended has one more step, back to being an ordinary pull request.
+      if (ledger?.quest?.fixes && ledger.ended && ledger.intents.length === 0) wait = 0;
       return isOwed && !(await ledgers.save(ledger)) ? 0 : wait;
     } finally {
       // Also after a failure: a gate that should no longer be green cannot wait for the ledger.
-      await this.#settleGate(reading);
+      await this.#settleGate(reading, isRerun);
       this.#tellHome(reading);
       const { pullNode } = reading;
       if (pullNode) await removeRoleBranch(this.#repository.remote, pullNode);
@@ -217,14 +227,14 @@ export class Subject {
     }
   }
 
-  async #settleGate(reading: Reading): Promise<void> {
+  async #settleGate(reading: Reading, isRerun: boolean): Promise<void> {
     const { gate, configCheck, remote } = this.#repository;
     const { facts, ledger, rules, pullNode } = reading;
     const open =
       pullNode && facts.pull?.state === "open" ? { ...pullNode, ...(await compare(remote, pullNode)) } : null;
-    this.watching = open ? { base: open.baseRefName, commits: open.commits } : undefined;
+    this.watching = open ? { base: open.baseRefName, head: open.headRefOid, commits: open.commits } : undefined;
     if (facts.pull && (rules.hasWorkflow || ledger)) {
-      await gate.update({ pull: facts.pull, ledger }, this.#repository.context(this.number, reading));
+      await gate.update({ pull: facts.pull, ledger }, this.#repository.context(this.number, reading), isRerun);
     }
     this.#isGateSettled = true;
     if (open?.changesTeam) await configCheck.update(open.headRefOid, rules);
@@ -242,6 +252,7 @@ export class Subject {
     const tasks = this.#taskNews.covered < this.#taskNews.hinted;
     return readFacts(this.#repository, this.number, {
       label: this.#label,
+      presses: [...this.#presses],
       tasks,
       suspects: (job) => this.pulse.suspects(job),
     });

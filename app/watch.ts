@@ -38,6 +38,7 @@ export class Watch {
   #tip: string | undefined;
   /** When the last sweep that worked began; undefined until everything has had a pass. */
   #sweptAt: number | undefined;
+  #background = 0;
 
   readonly #dropping = new AbortController();
 
@@ -64,7 +65,7 @@ export class Watch {
   }
 
   get isBusy(): boolean {
-    return this.#passes.pending > 0 || [...this.#subjects.values()].some(({ isBusy }) => isBusy);
+    return this.#passes.pending + this.#background > 0 || [...this.#subjects.values()].some(({ isBusy }) => isBusy);
   }
 
   subject(number: number): Subject {
@@ -100,6 +101,27 @@ export class Watch {
       ({ ledger }) =>
         ledger && [ledger.number, ledger.pull?.number].includes(number) && openQuestions(ledger).length > 0,
     );
+  }
+
+  /** Whatever has this commit for its head, or for its check runs. */
+  at(commit: string): Subject[] {
+    return [...this.#subjects.values()].filter(
+      ({ watching, ledger }) => watching?.head === commit || ledger?.quest?.anchor === commit,
+    );
+  }
+
+  queued(base: string): void {
+    this.#inBackground(this.#settleQueue(base));
+  }
+
+  async #settleQueue(base: string): Promise<void> {
+    const { repository } = this;
+    const tip = await this.#readTip();
+    if (tip)
+      await repository.gate.updateQueue(
+        base,
+        repository.context(0, { rules: await repository.rulesAt(tip), neighbours: [] }),
+      );
   }
 
   /** The quests that wait because this pull request would close their issue. */
@@ -156,6 +178,20 @@ export class Watch {
     const { rules } = this.repository;
     if (rules?.blockers.some(({ file }) => file.includes(":"))) await this.repository.rulesAt(rules.commit);
 
+    // A merge queue's branches are the only trace of a `merge_group` event that was lost.
+    if ([...this.#subjects.values()].some(({ watching }) => watching)) {
+      await installation.ifChanged(
+        `${id}:queue`,
+        (headers) => octokit.rest.git.listMatchingRefs({ ...at, ref: "heads/gh-readonly-queue", headers }),
+        async ({ data }) => {
+          const bases = data.flatMap(
+            (each) => /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-\w+$/.exec(each.ref)?.[1] ?? [],
+          );
+          for (const base of new Set(bases)) await this.#settleQueue(base);
+        },
+      );
+    }
+
     const since = this.#sweptAt;
     if (since === undefined) await this.#recheckAll();
     else numbers.push(...(await this.#changedSince(since - OVERLAP)));
@@ -179,14 +215,13 @@ export class Watch {
       .sha;
   }
 
-  /** The open pull requests whose merge base a push of these commits to this branch may have moved. */
+  /** The open pull requests whose merge base a push of these commits may have moved, and the quests' that it may conflict with. */
   #basedOn(branch: string, commits: string[] | null): number[] {
     const pushed = new Set(commits);
+    const isConcerned = ({ watching, ledger }: Subject): boolean =>
+      Boolean(ledger?.quest) || !commits || (watching?.commits?.some((sha) => pushed.has(sha)) ?? true);
     return [...this.#subjects.values()]
-      .filter(
-        ({ watching }) =>
-          watching?.base === branch && (!commits || (watching.commits?.some((sha) => pushed.has(sha)) ?? true)),
-      )
+      .filter((each) => each.watching?.base === branch && isConcerned(each))
       .map(({ number }) => number);
   }
 
@@ -262,9 +297,12 @@ export class Watch {
   /** What fails here is made good by the next sweep. */
   #inBackground(work: Promise<unknown>): void {
     const { log, signal } = this.repository.services;
-    work.catch(
-      (error: unknown) =>
-        signal.aborted || log.warn(loggable(error), "Could not follow a change to the default branch"),
-    );
+    this.#background++;
+    work
+      .finally(() => this.#background--)
+      .catch(
+        (error: unknown) =>
+          signal.aborted || log.warn(loggable(error), "Could not follow a change to the default branch"),
+      );
   }
 }

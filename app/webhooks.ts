@@ -29,8 +29,12 @@ interface Payload {
 }
 
 /** Probot checks the signature, but would read a body of any size to do so. */
-export async function webhookListener(probot: Probot, installations: Installations): Promise<RequestListener> {
-  listen(probot, installations);
+export async function webhookListener(
+  probot: Probot,
+  appId: number,
+  installations: Installations,
+): Promise<RequestListener> {
+  listen(probot, appId, installations);
   explainBadSignatures(probot);
   // Probot reports other failures itself; the middleware would add the whole payload.
   const middleware = await probot.getNodeMiddleware({
@@ -54,7 +58,7 @@ function explainBadSignatures({ webhooks, log }: Probot): void {
   };
 }
 
-function listen(probot: Probot, installations: Installations): void {
+function listen(probot: Probot, appId: number, installations: Installations): void {
   const watchOf = ({ installation, repository }: Payload): Watch | undefined =>
     installation
       ? installations.watch(
@@ -105,8 +109,37 @@ function listen(probot: Probot, installations: Installations): void {
     else void watch?.askingOn(issue.number)?.recheck();
   });
 
-  probot.on("pull_request_review_comment.created", ({ payload }) => {
-    if (payload.sender.type !== "Bot") void watchOf(payload)?.askingOn(payload.pull_request.number)?.recheck();
+  // Each review comment belongs to a review, a single one and a reply too.
+  probot.on(["pull_request_review.submitted", "pull_request_review.dismissed"], ({ payload }) => {
+    const watch = payload.sender.type === "Bot" ? undefined : watchOf(payload);
+    void watch?.quests.find(({ ledger }) => ledger?.pull?.number === payload.pull_request.number)?.recheck();
+  });
+
+  const checked = (payload: Payload, commit: string, isOwn: boolean): void => {
+    const watch = watchOf(payload);
+    // Its own gate is news only to a quest that waits to merge.
+    if (isOwn && watch?.repository.rules?.config.merge !== "auto") return;
+    for (const subject of watch?.at(commit) ?? [])
+      if (subject.ledger?.quest && subject.watching?.head === commit) void subject.recheck();
+  };
+  probot.on("check_run.completed", ({ payload }) =>
+    checked(payload, payload.check_run.head_sha, payload.check_run.app?.id === appId),
+  );
+  probot.on("status", ({ payload }) =>
+    payload.state === "pending" ? undefined : checked(payload, payload.sha, false),
+  );
+
+  probot.on(["check_run.requested_action", "check_run.rerequested", "check_suite.rerequested"], ({ payload }) => {
+    const { id, head_sha: head, app } = "check_run" in payload ? payload.check_run : payload.check_suite;
+    const name = "requested_action" in payload ? payload.requested_action?.identifier : "rerun";
+    if (!name || app?.id !== appId || payload.sender.type !== "User") return;
+    const press = { name, by: payload.sender.login, check: id, head };
+    for (const subject of watchOf(payload)?.at(head) ?? []) void subject.recheck({ press });
+  });
+
+  probot.on("merge_group.checks_requested", ({ payload }) => {
+    const { repository, merge_group: group } = payload;
+    if (repository) watchOf({ ...payload, repository })?.queued(group.base_ref.replace(/^refs\/heads\//, ""));
   });
 
   probot.on(

@@ -3,7 +3,9 @@ import { dutyOf } from "../core/assignment.ts";
 import { allowanceOf } from "../core/budget.ts";
 import { type Kept, writableTask } from "../core/checkpoints.ts";
 import type { Neighbour } from "../core/facts.ts";
+import { SECURITY } from "../core/gate.ts";
 import { isQuest, taskOf } from "../core/ledger.ts";
+import { LIMITS } from "../core/limits.ts";
 import {
   type Allowance,
   type Checkpoint,
@@ -19,9 +21,11 @@ import {
 } from "../core/messages.ts";
 import { numberOfAttempt } from "../core/names.ts";
 import { jobOf, type Report, workOf } from "../core/reports.ts";
+import { type Finding, SEVERITIES, Verdict } from "../core/verdict.ts";
 import type { Installations } from "./installations.ts";
 import { holderOf, type Keys, type Ticket } from "./keys.ts";
 import { type Claims, workflowBranch } from "./oidc.ts";
+import { readDependencies } from "./read/change.ts";
 import { scrubbed } from "./secrets.ts";
 import { callTool, type Standing } from "./tools.ts";
 import { commitCheckpoint } from "./write/commit.ts";
@@ -82,8 +86,27 @@ export class WorkerCalls {
     const { assignment, cli } = ran;
     const job = subject.ledger?.jobs.find((candidate) => candidate.holder === holder);
     if (job?.assignment?.id === assignment && (cli ?? ran.chosen)) subject.views.credit(job.assignment, ran);
-    const finish = "merge" in outcome ? await this.#withMerge(ticket, given, outcome.merge) : await scrubbed(given);
+    const finish =
+      "merge" in outcome
+        ? await this.#withMerge(ticket, given, outcome.merge)
+        : await scrubbed(await this.#withDependencies(ticket, given));
     return await this.#report(ticket, { kind: "finish", attempt, holder, finish });
+  }
+
+  /** A known vulnerability is a finding whatever the judge made of it. */
+  async #withDependencies(ticket: Ticket, finish: Finish): Promise<Finish> {
+    const { repository, subject } = this.#find(ticket);
+    const verdict = "result" in finish.outcome ? Verdict.safeParse(finish.outcome.result).data : undefined;
+    const ledger = verdict && (subject.ledger ?? (await subject.report()).ledger);
+    const work = ledger?.jobs.find(({ holder }) => holder === ticket.holder)?.assignment;
+    if (!verdict || work?.required !== SECURITY || work.id !== finish.assignment) return finish;
+    const found =
+      (await readDependencies(repository.remote, { head: work.commit, mergeBase: work.parent }))?.findings ?? [];
+    const own = (verdict.findings ?? []).filter(({ message }) => !found.some((each) => each.message === message));
+    const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+    const findings =
+      found.length > 0 ? [...own, ...found].sort((a, b) => rank(b) - rank(a)).slice(0, LIMITS.findings) : own;
+    return { ...finish, outcome: { result: { ...verdict, findings } } };
   }
 
   /** A merge is checked and committed as any change is. */
@@ -111,6 +134,10 @@ export class WorkerCalls {
     const { ledger, neighbours } = reading;
     subject.pulse.heardFrom(ticket.attempt);
     const duty = ledger && dutyOf(ledger, jobOf(ledger, ticket), repository.context(ledger.number, reading));
+    if (duty?.kind === "security") {
+      duty.dependencies =
+        (await readDependencies(repository.remote, { head: duty.commit, mergeBase: duty.parent }))?.text || undefined;
+    }
     for (const directory of duty && "directories" in duty ? (duty.directories ?? []) : []) {
       const isOpen = (each: Neighbour): boolean =>
         each.repository === directory.repository && "isPublic" in each && each.isPublic;

@@ -11,7 +11,7 @@ import { repairFindings } from "./repairs.ts";
 import { assigneeOf, nobody } from "./staff.ts";
 import { isUnfinished, newTask } from "./task.ts";
 import { cut } from "./text.ts";
-import { end, halt, intend, intends, protectedPaths } from "./transitions.ts";
+import { drop, end, halt, intend, intends, protectedPaths } from "./transitions.ts";
 
 export function advance(ledger: QuestLedger, context: Context): void {
   const { quest } = ledger;
@@ -19,6 +19,10 @@ export function advance(ledger: QuestLedger, context: Context): void {
   if (quest.plan === "offered") halt(ledger, { reason: "plan" }, context);
   if (quest.plan !== "accepted") return;
 
+  for (const task of quest.tasks.filter(isUnfinished)) {
+    // The base is merged anew into whatever the head has become.
+    if (task.merges && task.merges.ours !== quest.head.commit) drop(ledger, task, context);
+  }
   landWhatFits(ledger);
   if (context.rules.config.verify.length === 0) quest.verified = quest.head.tree;
   const ready = readyTasks(quest.tasks);
@@ -55,8 +59,8 @@ function conclude(ledger: QuestLedger, context: Context): void {
     return end(ledger, hasResult ? "reported" : "unchanged", context);
   }
   const verdict = verdictOn(ledger, candidate, context);
-  if (verdict.state === "approved") deliver(ledger, context);
-  else if (verdict.state === "pending") return;
+  if (verdict.state === "pending") return;
+  if (verdict.state !== "rejected") deliver(ledger, context);
   else if (quest.securityRound < context.rules.config.max_rounds) repairFindings(ledger, verdict.review);
   else halt(ledger, { reason: "findings", dispute: null }, context);
 }
@@ -64,6 +68,7 @@ function conclude(ledger: QuestLedger, context: Context): void {
 function deliver(ledger: QuestLedger, context: Context): void {
   const { quest } = ledger;
   const { commit } = quest.head;
+  if (quest.fixes && quest.delivered === commit) return end(ledger, "fixed", context);
   if (intends(ledger, "deliver") || (ledger.pull && quest.described === commit)) return;
   if (quest.allowed !== commit && protectedPaths(quest).length > 0) halt(ledger, { reason: "protected" }, context);
   else intend(ledger, { kind: "deliver", commit }, context);

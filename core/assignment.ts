@@ -2,6 +2,7 @@
 import { accountsOf, allowanceOf, leftOf } from "./budget.ts";
 import { directoriesOf } from "./companions.ts";
 import type { Context } from "./facts.ts";
+import { lastReview } from "./gate.ts";
 import { type Assigned, isQuest, type Job, type Ledger, taskOf, type Work } from "./ledger.ts";
 import { letterOf } from "./mail.ts";
 import type { Assignment, Duty, Feedback } from "./messages.ts";
@@ -40,6 +41,7 @@ export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null 
   const settings = kind === "security" ? undefined : quest?.settings;
   const directories = settings && isQuest(ledger) ? directoriesOf(ledger, context) : [];
   const setback = work.kind === kind ? (task ?? ledger).setback : null;
+  const last = kind === "security" ? lastReview(ledger, work.required ?? "", context) : undefined;
   const mayDelegate = agent.permissions.can_assign_tasks && (kind === "plan" || tasks.length > 0);
   return {
     ...common,
@@ -82,7 +84,8 @@ export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null 
       .map((other) => ({ id: other.id, title: other.title, agent: other.agent ?? other.role })),
     earlier: summariesFor(task, tasks),
     round: task?.round ?? (kind === "plan" ? (setback?.restarts ?? 0) + 1 : Math.max(1, quest?.securityRound ?? 1)),
-    feedback: feedbackFor(ledger, work),
+    feedback: feedbackFor(ledger, work, context),
+    since: last?.mergeBase === parent && last.head !== commit ? last.head : undefined,
     submitted:
       kind === "review" && task
         ? { summary: task.summary ?? "", verified: task.verified, weakened: task.weakened }
@@ -168,10 +171,11 @@ function unfinishedFor(ledger: Ledger, { covers = [] }: Assigned): Assignment["u
   });
 }
 
-function feedbackFor(ledger: Ledger, { kind, task, required }: Work): Feedback | undefined {
+function feedbackFor(ledger: Ledger, { kind, task, required }: Work, context: Context): Feedback | undefined {
   if (kind === "security") {
-    const last = ledger.reviews.findLast((review) => review.required === required);
-    return last && !last.approved ? { from: "security", text: last.summary, findings: last.findings } : undefined;
+    const last = lastReview(ledger, required ?? "", context);
+    const isOpen = last && (!last.approved || last.findings.length > 0);
+    return isOpen ? { from: "security", text: last.summary, findings: last.findings } : undefined;
   }
   const asked = ledger.quest?.feedback;
   if (kind === "plan") return asked ? { from: "person", text: asked.text, findings: [] } : undefined;

@@ -1,5 +1,5 @@
 // What a quest has spent, and what it still may.
-import { type Caps, type Measure, MEASURE_NAMES, TaskSettings } from "./config.ts";
+import { type Caps, type Measure, MEASURE_NAMES } from "./config.ts";
 import type { Context } from "./facts.ts";
 import type { Job, Ledger } from "./ledger.ts";
 import type { Allowance, Usage } from "./messages.ts";
@@ -9,7 +9,6 @@ import { budgetForTask } from "./task-settings.ts";
 
 const DAY = 86_400_000;
 const KEPT_DAYS = 31;
-const NO_SETTINGS = TaskSettings.parse({});
 
 export type Overdraft = Extract<Stop, { reason: "budget" }>;
 
@@ -72,7 +71,8 @@ export function accountsOf(ledger: Ledger, context: Context): Account[] {
   );
   const capOf = (measure: Measure): number =>
     Math.min(
-      ledger.raised[measure] ?? budgetForTask(ledger.quest?.settings ?? NO_SETTINGS, rules, measure),
+      ledger.raised[measure] ??
+        (ledger.quest ? budgetForTask(ledger.quest.settings, rules, measure) : rules.config.gate.budget[measure]),
       ceilingOf(context, measure),
     );
   const caps = Object.fromEntries(MEASURE_NAMES.map((measure) => [measure, capOf(measure)]));

@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { amount, Argv, Command, flag, Glob, Host, Name, RepositoryName, whole, Word } from "./config-values.ts";
+import { roleNamed } from "./roles.ts";
 import { keyword, listOf } from "./schema.ts";
 import { Target, TARGET_KEYS, TARGET_POLICY_KEYS } from "./target.ts";
 import { SEVERITIES } from "./verdict.ts";
 
 export { Target };
 
+const Pattern = z.string({ error: 'must be text in quotes, such as "feat: {title}"' }).trim().min(1).max(200);
 const Scope = keyword(["all", "quests"]);
 
 const MEASURES = {
@@ -31,6 +33,22 @@ const budget = (
   runner_minutes: MEASURES.runner_minutes.default(minutes),
 });
 
+/** A role or agent that must approve: always, or where a change touches one of `paths`. */
+const Requirement = z.union(
+  [
+    Name,
+    z.strictObject({ role: Name, paths: listOf(Glob, 200).optional() }),
+    z.strictObject({ agent: Name, paths: listOf(Glob, 200).optional() }),
+  ],
+  { error: "must be a role or an agent's name, or `{role: NAME, paths: [...]}`, or the same with `agent`" },
+);
+export type Requirement = z.infer<typeof Requirement>;
+
+export function approverIn(entry: Requirement): string {
+  const name = typeof entry === "string" ? entry : "role" in entry ? entry.role : entry.agent;
+  return roleNamed(name) ?? name;
+}
+
 /** Started by the agent's CLI inside the sandbox. */
 export const McpServer = z.strictObject({
   argv: Argv,
@@ -47,7 +65,7 @@ export const Policy = z.strictObject({
   budget: Caps.extend({ daily: Caps.optional(), monthly: Caps.optional() }).optional(),
   gate: z
     .strictObject({
-      require: listOf(Name, 10).optional(),
+      require: listOf(Requirement, 20).optional(),
       scope: Scope.optional(),
       block_on: keyword(SEVERITIES).optional(),
     })
@@ -109,9 +127,15 @@ export const Config = z.strictObject({
   gate: z
     .strictObject({
       /** Roles or agents. Security must approve whether it is listed or not. */
-      require: listOf(Name, 10).default(["security"]),
+      require: listOf(Requirement, 20).default(["security"]),
       scope: Scope.default("all"),
       block_on: keyword(SEVERITIES).default("high"),
+      /** Their pull requests from this repository are reviewed unasked. */
+      trusted_bots: listOf(Name, 50).default(["dependabot", "renovate"]),
+      /** After a push overtakes a review, the next waits until there has been none for this long. */
+      quiet_seconds: whole(0, 600).default(10),
+      /** For the reviews of one pull request that is no quest's. */
+      budget: z.strictObject(budget(50, 50_000_000, 25, 300)).prefault({}),
     })
     .prefault({}),
   budget: z
@@ -121,6 +145,21 @@ export const Config = z.strictObject({
     })
     .prefault({})
     .describe("For the whole life of one quest, and under `daily` for the repository"),
+  merge: keyword(["human", "auto"]).default("human").describe("Who merges a quest's pull request"),
+  ci_wait_minutes: amount(1_440)
+    .default(10)
+    .describe("After this long with no CI on a quest's commit, people are told"),
+  pull_request: z
+    .strictObject({
+      /** In both, `{title}` is the issue's or the task's, and `{issue}` the issue's number. */
+      title: Pattern.default("{title}"),
+      commit: Pattern.default("{title}"),
+      draft: flag.default(false),
+      labels: listOf(Word.pipe(z.string().trim().min(1).max(50)), 20).default([]),
+      request_review: flag.default(true),
+      merge_method: keyword(["merge", "squash", "rebase"]).optional(),
+    })
+    .prefault({}),
   protected_paths: listOf(Glob, 200)
     .default([])
     .describe("Changes here wait for a maintainer. Every layer's are added to the built-in ones"),

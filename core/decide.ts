@@ -1,3 +1,4 @@
+import { answerReviews, hearReviews, tendPull } from "./conversation.ts";
 import type { Context, Facts, Reply } from "./facts.ts";
 import { follow, followRivals } from "./follow.ts";
 import { isQuest, type Ledger, type QuestLedger } from "./ledger.ts";
@@ -31,6 +32,8 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
   for (const command of facts.commands.filter(({ at }) => at >= labelledAt)) {
     ledger = steer(ledger, { command, facts, context }, replies);
   }
+  // Before the answers are taken, so that an answer is not heard as a review too.
+  if (isQuest(ledger) && !ledger.ended && facts.life) hearReviews(ledger, facts.life);
   if (isQuest(ledger)) hearThreads(ledger, facts, context, replies);
 
   const refusals = new Map<Report, Refusal>();
@@ -47,7 +50,12 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
     ledger.cursor = Math.max(ledger.cursor, facts.lastComment);
     loseJobs(ledger, facts, context);
     if (isQuest(ledger) && issue) followRivals(ledger, issue, context);
+    const { pull, life } = facts;
+    const isTended = isQuest(ledger) && !ledger.ended && !ledger.quest.pausedBy && context.rules.blockers.length === 0;
+    const lookAt = isQuest(ledger) && isTended && pull && life ? tendPull(ledger, pull, life, context) : undefined;
     scheduled = schedule(ledger, issue?.isUrgent ?? false, context);
+    if (lookAt) scheduled.wakeAt = Math.min(lookAt, scheduled.wakeAt ?? lookAt);
+    if (isQuest(ledger)) answerReviews(ledger, context);
   }
   const unanswered = new Map(replies.map((reply) => [reply.key, reply]));
   for (const key of facts.answered) unanswered.delete(key);

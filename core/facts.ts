@@ -78,6 +78,8 @@ export interface PullFacts {
   state: "open" | "closed" | "merged";
   head: string;
   base: string;
+  /** Its own branch; null in a fork. */
+  branch: string | null;
   /** Null unless the pull request is open. */
   mergeBase: string | null;
   holdsQuestCommits: boolean;
@@ -85,7 +87,45 @@ export interface PullFacts {
   onRequest: "fork" | "bot" | "draft" | "outsider" | null;
 }
 
+/** A review, other than an approval, from someone with write access. */
+export interface Remark {
+  by: string;
+  body: string;
+  /** The threads that it wrote in, with what writers and the hub have said there. */
+  threads: {
+    id: string;
+    key: string;
+    place: string;
+    code: string;
+    said: { by: string; text: string; isNew: boolean }[];
+  }[];
+}
+
+export interface CiFailure {
+  name: string;
+  /** The end of its log, and its annotations. */
+  evidence: string;
+  isOnBase: boolean;
+}
+
+/** What goes on in a quest's open pull request. */
+export interface PullLife {
+  reviews: number[];
+  remarks: Remark[];
+  ci: "none" | "running" | "passed" | "failed";
+  isCiExpected: boolean;
+  /** Read only for a head whose CI has not been dealt with. */
+  failures: CiFailure[];
+  /** The base's tip, if the two conflict. */
+  conflictsWith: Revision | null;
+  /** GitHub has yet to work out whether they do. */
+  isUnsettled: boolean;
+  /** GitHub would merge it for anyone, with no rule bypassed, and nobody has asked for changes. */
+  isClear: boolean;
+}
+
 export interface Command {
+  /** Below zero for a press of a check run's button. */
   comment: number;
   /** The issue or pull request that the comment is on. */
   on: number;
@@ -94,6 +134,9 @@ export interface Command {
   maySteer: boolean;
   /** Its writer opened the issue. */
   isAuthors: boolean;
+  /** For an override: they are an admin, and the gate was on the present head when they wrote. */
+  isAdmin?: boolean;
+  sawHead?: boolean;
   /** Empty for a comment that only quotes something, which may be an agent's question. */
   name: string;
   quote?: string;
@@ -110,6 +153,7 @@ export interface Facts {
   /** The tip of `quest/<issue>`. */
   branch: Revision | null;
   pull: PullFacts | null;
+  life: PullLife | null;
   /** Commands past the ledger's cursor, oldest first. */
   commands: Command[];
   lastComment: number;
@@ -132,6 +176,8 @@ export interface Context {
   others: Demand[];
   /** What they have spent today, and all the installation's repositories this month. */
   pools: { daily: Spend; monthly: Spend };
+  /** By `mergeBase...head`: the entries of `gate.require` whose `paths` that change touches. */
+  touched: ReadonlyMap<string, string[]>;
   /** What each assignment that is under way has reported using, by its id. */
   usage: ReadonlyMap<number, Usage>;
   /** The MAC over this repository, a head, a merge base and the entry of `gate.require` that was approved for. */
@@ -151,6 +197,11 @@ export type Saying =
   | "role_unchanged"
   | "publish_protected"
   | "help"
+  | "override_usage"
+  | "override_admin"
+  | "override_moved"
+  | "nothing_to_fix"
+  | "fix_fork"
   | "unknown"
   | "requests"
   | "request_usage"

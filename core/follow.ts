@@ -13,7 +13,13 @@ import { cancelJobs, carryOn, drop, end, halt, intend, intends, lift, liveJobs, 
 
 export function follow(stored: Ledger | null, facts: Facts, context: Context, replies: Reply[]): Ledger | null {
   const { subject, pull } = facts;
-  if (subject.kind === "pull" && pull) return followPersonsPull(stored, facts, pull, context);
+  if (subject.kind === "pull" && pull) {
+    if (isQuest(stored) && !stored.ended) return followFix(stored, pull, facts, context);
+    // A fix that has ended leaves an ordinary pull request, once all that it owes is done.
+    if (isQuest(stored) && stored.intents.length > 0) return stored;
+    if (stored?.quest) Object.assign(stored, { quest: null, ended: null });
+    return followPersonsPull(stored, facts, pull, context);
+  }
   if (isQuest(stored)) followQuest(stored, facts, context);
   if (subject.kind !== "issue" || !subject.open) return stored;
 
@@ -135,20 +141,30 @@ export function followQuestsPull(ledger: QuestLedger, pull: PullFacts, { branch 
 
   // A person pushed. Their commit is the quest's head now, and work that is not on the branch is merged onto it.
   const tookOver = quest.published?.commit === quest.delivered;
-  Object.assign(quest, { head: branch, delivered: branch.commit, verified: branch.tree, securityRound: 1 });
+  Object.assign(quest, { head: branch, delivered: branch.commit, verified: branch.tree, movedAt: context.now });
+  Object.assign(quest, { securityRound: 1, ciRounds: 0, mergedBase: null });
   for (const task of quest.tasks) {
-    const isOvertaken = isPlanned(task) ? tookOver && (task.stop !== null || task.delivered) : !task.skill;
+    const isOvertaken = isPlanned(task)
+      ? tookOver && (task.stop !== null || task.delivered)
+      : !task.skill && task.origin !== "revision";
     if (isUnfinished(task) && isOvertaken) {
       drop(ledger, task, context);
       task.delivered ||= isPlanned(task);
     }
-    if (task.state === "done" && task.work && !task.delivered) task.state = "merge";
+    if (task.state === "done" && task.work && !task.delivered) task.state = task.merges ? "dropped" : "merge";
   }
   withdraw(ledger, "deliver", "skill");
   if (ledger.stop?.reason !== "budget") carryOn(ledger);
 }
 
-function track(ledger: Ledger, { number, head, mergeBase, state }: PullFacts): void {
+function followFix(ledger: QuestLedger, pull: PullFacts, facts: Facts, context: Context): Ledger {
+  track(ledger, pull);
+  if (pull.state === "open") followQuestsPull(ledger, pull, facts, context);
+  else end(ledger, pull.state, context);
+  return ledger;
+}
+
+export function track(ledger: Ledger, { number, head, mergeBase, state }: PullFacts): void {
   ledger.pull = { number, head, mergeBase: mergeBase ?? ledger.pull?.mergeBase ?? head, open: state === "open" };
 }
 

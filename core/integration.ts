@@ -19,8 +19,8 @@ export function isHeadHeld(ledger: QuestLedger): boolean {
 /** Work that was built on the head as it is needs no merge, and has been verified as it is. */
 export function landWhatFits(ledger: QuestLedger): void {
   const { quest } = ledger;
-  const fits = ({ state, from, stop }: Task): boolean =>
-    state === "merge" && !stop && from?.commit === quest.head.commit;
+  const fits = ({ state, from, stop, merges }: Task): boolean =>
+    state === "merge" && !stop && (merges?.ours ?? from?.commit) === quest.head.commit;
   const task = isHeadHeld(ledger) ? undefined : quest.tasks.find(fits);
   if (!task) return;
   land(ledger, task);
@@ -29,6 +29,7 @@ export function landWhatFits(ledger: QuestLedger): void {
 
 export function land(ledger: QuestLedger, task: Task): void {
   ledger.quest.head = task.work ?? ledger.quest.head;
+  ledger.quest.mergedBase = task.merges?.base.commit ?? ledger.quest.mergedBase;
   Object.assign(task, { state: "done", landed: ++ledger.serial, conflict: null, feedback: null, notes: null });
 }
 
@@ -48,7 +49,11 @@ export function takeConflict(
 }
 
 /** `since` is the commit that the task began on. */
-function bothSides({ quest }: QuestLedger, task: Task, paths: string[], since: string): string {
+function bothSides({ quest, request }: QuestLedger, task: Task, paths: string[], since: string): string {
+  if (task.merges) {
+    const sides = `"this-task" marks the quest's work on "${request.title}", and "quest-head" what ${quest.base} has gained since.`;
+    return `These files conflict: ${paths.join(", ")}\n\n${sides} Keep what both set out to do.`;
+  }
   const landed = quest.tasks
     .filter((other) => other.state === "done" && other.work)
     .sort((a, b) => (a.landed ?? 0) - (b.landed ?? 0));

@@ -1,9 +1,9 @@
 // Folds config files into the effective config, and records where each value came from.
+import { approverIn, type Requirement } from "./config.ts";
 import * as z from "zod";
 import type { ConfigFile } from "./config-file.ts";
 import { Config, DEFAULT_CONFIG, type Policy, type Target } from "./config.ts";
 import { BOUNDS, boundsTargets, targetsWithin, targetWithin } from "./policy.ts";
-import { roleNamed } from "./roles.ts";
 import type { Problem } from "./rules.ts";
 import { quoted, type Report, unwrapped, valueAt } from "./settings-file.ts";
 import type { Provider } from "./target.ts";
@@ -112,7 +112,11 @@ function added(path: string[], layers: Layer[]): Pick<Setting, "value" | "from">
       from.push(originOf(layer, place));
     }
   }
-  const value = new Set(path[0] === "gate" ? values.map((name) => roleNamed(name) ?? name) : values);
+  const value = new Set(
+    path[0] === "gate"
+      ? values.map((entry: Requirement) => (typeof entry === "string" ? approverIn(entry) : entry))
+      : values,
+  );
   const hasDefault = from.length === 0 || (valueAt(DEFAULT_CONFIG, path) as string[]).length > 0;
   return { value: [...value], from: hasDefault ? [{ layer: "defaults" }, ...from] : from };
 }

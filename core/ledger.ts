@@ -68,6 +68,18 @@ const Quest = z.object({
   vendors: z.array(z.string()),
   /** The agents that have changed files, and so cannot approve. */
   authors: z.array(z.string()),
+  /** For `/quest fix`: the branch of the person's pull request that this quest works on, and ends with. */
+  fixes: z.string().nullable(),
+  /** The pull request's reviews that have been read. */
+  heard: z.array(z.number()),
+  /** When the branch last moved, and the heads whose CI has been dealt with and whose merge has been tried. */
+  movedAt: z.number(),
+  ciSeen: Sha.nullable(),
+  ciSilent: Sha.nullable(),
+  mergeTried: Sha.nullable(),
+  /** A commit of the base branch that the head has merged, until the pull request shows that. */
+  mergedBase: Sha.nullable(),
+  ciRounds: z.int(),
   verifyRound: z.int(),
   securityRound: z.int(),
   /** The commit whose changes to protected paths a maintainer approved. */
@@ -135,8 +147,8 @@ const Review = z.object({
   mergeBase: Sha,
   required: z.string(),
   approved: z.boolean(),
-  /** An approval counts only with the hub's MAC, because any writer can push to the ledger's branch. */
-  seal: z.string().nullable(),
+  /** A review counts only with the hub's MAC, because any writer can push to the ledger's branch. */
+  seal: z.string(),
   agent: z.string(),
   model: z.string().nullable(),
   summary: z.string(),
@@ -144,6 +156,9 @@ const Review = z.object({
   postedOn: z.number().nullable(),
 });
 export type Review = z.infer<typeof Review>;
+
+const Override = z.object({ head: Sha, mergeBase: Sha, by: z.string(), reason: z.string(), seal: z.string() });
+export type Override = z.infer<typeof Override>;
 
 const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("greet") }),
@@ -165,6 +180,15 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("ask"), question: z.string() }),
   z.object({ kind: z.literal("request"), request: z.string() }),
   z.object({ kind: z.literal("remind") }),
+  z.object({ kind: z.literal("reply"), task: z.string(), commit: Sha.nullable(), asked: Task.shape.asked }),
+  z.object({
+    kind: z.literal("ci"),
+    news: z.enum(["silent", "on_base", "unchanged"]),
+    commit: Sha,
+    detail: z.array(z.string()),
+  }),
+  z.object({ kind: z.literal("merge"), commit: Sha }),
+  z.object({ kind: z.literal("override"), head: Sha }),
   z.object({ kind: z.literal("flag"), label: z.string(), isOn: z.boolean() }),
   /** An agent's words to a person. Without an agent, why there are none. */
   z.object({ kind: z.literal("say"), on: z.int(), to: z.string(), agent: z.string().nullable(), text: z.string() }),
@@ -178,7 +202,7 @@ export type Act = z.infer<typeof Act>;
 const Intent = z.object({ id: z.string(), at: z.number(), act: Act });
 export type Intent = z.infer<typeof Intent>;
 
-const Ending = z.enum(["merged", "unchanged", "reported", "rejected", "cancelled", "closed", "unlabelled"]);
+const Ending = z.enum(["merged", "fixed", "unchanged", "reported", "rejected", "cancelled", "closed", "unlabelled"]);
 export type Ending = z.infer<typeof Ending>;
 
 export const Ledger = z.object({
@@ -194,6 +218,9 @@ export const Ledger = z.object({
   ended: Ending.nullable(),
   stop: Stop.nullable(),
   reviews: z.array(Review),
+  overrides: z.array(Override),
+  /** A push overtook a review, so the next waits for the pushing to end. */
+  quiet: z.object({ head: Sha, until: z.number() }).nullable(),
   jobs: z.array(Job),
   intents: z.array(Intent),
   /** The newest comment that has been read for commands. */
@@ -237,6 +264,8 @@ export function emptyLedger(number: number, request: Ledger["request"]): Ledger 
     ended: null,
     stop: null,
     reviews: [],
+    overrides: [],
+    quiet: null,
     jobs: [],
     intents: [],
     cursor: 0,

@@ -55,6 +55,9 @@ export const LIMITS = {
   spawnRequests: 20,
   filedIssues: 5,
   errands: 10,
+  /** What one review comes to in a prompt, and how many failing checks a repair is shown. */
+  revisionChars: 60_000,
+  ciFailures: 5,
   /** For one piece of work. */
   questionsEach: 3,
   leases: 100,

@@ -25,6 +25,10 @@ export function questBranch(issue: number): string {
   return `quest/${issue}`;
 }
 
+export function branchOf({ number, quest }: QuestLedger): string {
+  return quest.fixes ?? questBranch(number);
+}
+
 export function issueOfBranch(branch: string): number | undefined {
   const digits = /^quest\/([1-9]\d{0,8})$/.exec(branch)?.[1];
   return digits ? Number(digits) : undefined;

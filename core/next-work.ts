@@ -8,11 +8,16 @@ import { isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./led
 import { awaitedBy, isFor, nextWake, undelivered } from "./mail.ts";
 import { replanning } from "./planning.ts";
 import { waitsForInput } from "./questions.ts";
+import { supersede } from "./reviews.ts";
 import { agentNamed, approversOf } from "./staff.ts";
 import type { Staffing } from "./staffing.ts";
 import { isUnfinished } from "./task.ts";
 import { agentsCalled, agentsOf } from "./team.ts";
 import { underWay } from "./transitions.ts";
+
+export function mergeBaseOf({ quest, pull }: Pick<QuestLedger, "quest" | "pull">): string {
+  return quest.mergedBase ?? pull?.mergeBase ?? quest.start.commit;
+}
 
 /** The commit that the gate's approvers are to judge, once there is one. */
 export function candidateOf(ledger: Ledger): Candidate | null {
@@ -22,17 +27,19 @@ export function candidateOf(ledger: Ledger): Candidate | null {
   // An agent that has yet to read its inbox may add to the work.
   const isTalking = undelivered(ledger).length > 0 || underWay(ledger).some(({ kind }) => kind === "inbox");
   if (!isSettled || isTalking || quest.verified !== quest.head.tree) return null;
-  return { head: quest.head.commit, mergeBase: pull?.mergeBase ?? quest.start.commit };
+  return { head: quest.head.commit, mergeBase: mergeBaseOf({ quest, pull }) };
 }
 
 /** Work that nobody can do stops its task, or the quest. */
 export function addQuestsWork(ledger: Ledger, queue: Staffing, context: Context): void {
+  const candidate = candidateOf(ledger);
+  const quietUntil = supersede(ledger, candidate, context);
   const current = underWay(ledger);
   const isDue = (kind: Work["kind"]): boolean =>
     !current.some((work) => work.kind === kind) && !waitsForInput(ledger, { kind, task: null });
-  const candidate = candidateOf(ledger);
   const verdict = candidate && verdictOn(ledger, candidate, context);
-  if (candidate && verdict?.state === "pending" && isDue("security")) {
+  if (quietUntil) queue.notBefore(quietUntil);
+  else if (candidate && verdict?.state === "pending" && isDue("security")) {
     const { required } = verdict;
     const review = {
       kind: "security",
@@ -103,7 +110,8 @@ function addTasks(ledger: QuestLedger, queue: Staffing): void {
   // Commits that have to land again keep their order.
   const [next] = merging.toSorted((a, b) => (a.landed ?? Number.MAX_VALUE) - (b.landed ?? Number.MAX_VALUE));
   if (next?.work && next.from && !isHeadHeld(ledger)) {
-    queue.add({ kind: "merge", task: next.id, commit: next.work.commit, parent: next.from.commit, onto: head });
+    const { base = head, mergeBase = next.from.commit } = next.merges ?? {};
+    queue.add({ kind: "merge", task: next.id, commit: next.work.commit, parent: mergeBase, onto: base });
   }
 
   const claims = new Claims();

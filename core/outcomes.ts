@@ -3,22 +3,21 @@ import { charge, costOf } from "./budget.ts";
 import { type Kept, takeCheckpoint } from "./checkpoints.ts";
 import { endErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
-import { SECURITY } from "./gate.ts";
 import { combined, land, takeConflict } from "./integration.ts";
-import { type Assigned, isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import { type Act, type Assigned, isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { letterOf, replyTo } from "./mail.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
 import { recover } from "./recovery.ts";
+import { takeVerdict } from "./reviews.ts";
 import { answer } from "./talk.ts";
 import { isPlanned, type Task } from "./task.ts";
 import { cut } from "./text.ts";
 import { closingTool, rule } from "./tool-calls.ts";
-import { Completion } from "./tools.ts";
+import { Completion, type Input } from "./tools.ts";
 import { halt, intend } from "./transitions.ts";
-import { blocking, Verdict } from "./verdict.ts";
+import { Verdict } from "./verdict.ts";
 
-const KEPT_REVIEWS = 30;
 const AFTER_CONFLICT = "\n\nAfter a conflict with other work: ";
 const NEVER_RAN: Failure[] = ["limited", "not_installed", "no_target", "no_secret", "setup", "sandbox"];
 
@@ -29,7 +28,8 @@ export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept
   const task = taskOf(ledger, work.task);
   const failWith = (failure: Failure, detail: string): void => recover(ledger, work, { failure, detail }, context);
   const hasRun = work.agent && !("failure" in outcome && NEVER_RAN.includes(outcome.failure));
-  if (hasRun) charge(ledger, costOf(usage ?? context.usage.get(work.id)), context);
+  if (hasRun)
+    charge(ledger, { ...costOf(usage ?? context.usage.get(work.id)), agent_runs: (finish.runs ?? 1) - 1 }, context);
   const vendors = kind === "implement" && task?.work ? ledger.quest?.vendors : undefined;
   if (chosen?.vendor && vendors && !vendors.includes(chosen.vendor)) vendors.push(chosen.vendor);
 
@@ -63,14 +63,14 @@ export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept
   if (task) task.setback = null;
   // A job has worked, so the earlier losses were not in a row. A lead's failures are its own.
   if (kind === "plan" || kind === "security" || ledger.setback?.failure === "lost") ledger.setback = null;
-  if (kind === "security") return secured(ledger, work, Verdict.parse(result), model ?? null, context);
+  if (kind === "security") return takeVerdict(ledger, work, Verdict.parse(result), model ?? null, context);
   if (kind === "errand") return endErrand(ledger, work.errand, work.agent, Completion.parse(result).summary, context);
   if (!isQuest(ledger)) return;
   if (kind === "inbox") answerTheRest(ledger, work, Completion.parse(result).summary, context);
   else if (!task) ruling.apply();
   else if (kind === "review") reviewed(ledger, task, Verdict.parse(result), context);
   else if (task.reportOnly) reported(ledger, task, Completion.parse(result).summary, context);
-  else implemented(ledger, task, cut(Completion.parse(result).summary, LIMITS.textChars), verification, context);
+  else implemented(ledger, task, Completion.parse(result), verification, context);
 }
 
 /** A woken agent's report goes to whoever still waits for its reply. */
@@ -95,10 +95,12 @@ function reported(ledger: QuestLedger, task: Task, summary: string, context: Con
 function implemented(
   ledger: QuestLedger,
   task: Task,
-  summary: string,
+  { summary: whole, replies = [] }: Input<"task_complete">,
   verification: Verification | undefined,
   context: Context,
 ): void {
+  const summary = cut(whole, LIMITS.textChars);
+  for (const asked of task.asked) asked.reply = replies.find(({ thread }) => thread === asked.key)?.text ?? asked.reply;
   // What the task did matters more than how its conflict was resolved.
   const [did] = (task.summary ?? "").split(AFTER_CONFLICT);
   task.summary = task.conflict ? `${did}${AFTER_CONFLICT}${cut(summary, 1_000)}` : summary;
@@ -119,6 +121,8 @@ function implemented(
   } else {
     task.verified = [];
     land(ledger, task);
+    const news = { kind: "ci", news: "unchanged", commit: ledger.quest.delivered, detail: [summary] } satisfies Act;
+    if (task.origin === "ci") intend(ledger, news, context);
   }
 }
 
@@ -149,12 +153,12 @@ function merged(
 ): void {
   const before = task.work;
   // A person has pushed meanwhile, so it is merged again.
-  if (!before || onto?.commit !== ledger.quest.head.commit) return;
+  if (!before || !onto || (task.merges?.ours ?? onto.commit) !== ledger.quest.head.commit) return;
   Object.assign(task, { from: onto, isBehind: false, setback: null });
   takeCheckpoint(ledger, task, kept, context);
   if (conflicts.length > 0) takeConflict(ledger, task, { paths: conflicts, before, since: parent }, context);
   else if (wasHeldBack(ledger, task, context)) return;
-  else if (task.state === "merge") land(ledger, task);
+  else if (task.state === "merge" || task.merges) land(ledger, task);
   else task.state = "todo";
 }
 
@@ -169,17 +173,4 @@ function anotherRound({ quest }: QuestLedger, task: Task, feedback: Feedback, co
   const forLead = isPlanned(task) && !quest.label.agent && quest.replans < LIMITS.replans;
   if (task.round < context.rules.config.max_rounds) task.round++;
   else task.stop = task.conflict ? { reason: "conflict" } : { reason: "rounds", forLead };
-}
-
-function secured(ledger: Ledger, work: Work, verdict: Verdict, model: string | null, context: Context): void {
-  const { commit: head, parent: mergeBase, required = SECURITY } = work;
-  const { summary, findings = [] } = verdict;
-  const { config } = context.rules;
-  const approved = verdict.verdict === "approve" && blocking(findings, config.gate.block_on).length === 0;
-  const seal = approved ? context.seal(head, mergeBase, required) : null;
-  const agent = work.agent ?? required;
-  ledger.reviews = [
-    ...ledger.reviews.slice(1 - KEPT_REVIEWS),
-    { head, mergeBase, required, approved, seal, agent, model, summary, findings, postedOn: null },
-  ];
 }

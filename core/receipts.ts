@@ -1,10 +1,11 @@
 // What it means for the ledger when an intent has been acted on.
 import { failErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
-import { verdictOn } from "./gate.ts";
+import { isGreen, verdictOn } from "./gate.ts";
 import { land } from "./integration.ts";
 import { isQuest, type Ledger, type QuestLedger, taskOf } from "./ledger.ts";
 import { taskRef } from "./names.ts";
+import { mergeBaseOf } from "./next-work.ts";
 import type { Revision } from "./schema.ts";
 import type { Stop } from "./stop.ts";
 import { isUnfinished, type TaskIssue } from "./task.ts";
@@ -72,7 +73,9 @@ export function settle(stored: Ledger, intent: string, receipt: Receipt, context
 
 function delivered(ledger: QuestLedger, commit: string, pull: number | undefined, context: Context): void {
   const { quest } = ledger;
-  quest.delivered = commit;
+  const mergeBase = mergeBaseOf(ledger);
+  if (quest.delivered !== commit) quest.movedAt = context.now;
+  Object.assign(quest, { delivered: commit, mergedBase: null });
   for (const task of quest.tasks) {
     if (task.state === "done" && task.work && commit === quest.head.commit)
       Object.assign(task, { delivered: true, protected: [] });
@@ -81,8 +84,8 @@ function delivered(ledger: QuestLedger, commit: string, pull: number | undefined
   for (const { repository, companion } of ledger.pull?.number === pull ? [] : quest.tasks) {
     if (repository && companion?.pull) intend(ledger, { kind: "link", repository, pull: companion.pull }, context);
   }
-  ledger.pull = { number: pull, head: commit, mergeBase: ledger.pull?.mergeBase ?? quest.start.commit, open: true };
-  quest.described = verdictOn(ledger, ledger.pull, context).state === "approved" ? commit : null;
+  ledger.pull = { number: pull, head: commit, mergeBase, open: true };
+  quest.described = isGreen(verdictOn(ledger, ledger.pull, context)) ? commit : null;
   lift(ledger, "refused");
 }
 

@@ -1,7 +1,7 @@
 // The tasks that the hub adds when the finished work does not pass.
 import type { QuestLedger, Review } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
-import { newTask, type Task } from "./task.ts";
+import { isUnfinished, newTask, type Task } from "./task.ts";
 import { cut, oneLine } from "./text.ts";
 import { freeTaskId } from "./transitions.ts";
 
@@ -25,5 +25,8 @@ export function addRepair(
   repair: Pick<Task, "origin" | "title" | "description"> & Partial<Task>,
 ): void {
   const [author = null, another] = quest.authors;
-  quest.tasks.push(newTask({ id: freeTaskId(quest, repair.origin), agent: another ? null : author, ...repair }));
+  const dependsOn = quest.tasks.filter((task) => task.merges && isUnfinished(task)).map(({ id }) => id);
+  quest.tasks.push(
+    newTask({ id: freeTaskId(quest, repair.origin), agent: another ? null : author, dependsOn, ...repair }),
+  );
 }

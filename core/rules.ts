@@ -45,5 +45,7 @@ export interface Team {
 export interface Rules extends Team {
   commit: string;
   hasWorkflow: boolean;
+  /** Whether the repository has workflows of its own, and so may be expected to run CI. */
+  hasOtherWorkflows: boolean;
   mayWriteWorkflows: boolean;
 }

@@ -4,8 +4,9 @@ import type { Context, Facts, Reply } from "./facts.ts";
 import { isQuest, type Ledger, type QuestLedger } from "./ledger.ts";
 import type { CommandName } from "./names.ts";
 import { budget } from "./orders/budget.ts";
+import { fix, override, rerun, review } from "./orders/gate.ts";
 import type { Handler, Order, Outcome } from "./orders/order.ts";
-import { approve, cancel, pause, publish, reject, resume, retry, review, revise } from "./orders/quest.ts";
+import { approve, cancel, pause, publish, reject, resume, retry, revise } from "./orders/quest.ts";
 import { answer, decideRequest, role, tell } from "./orders/team.ts";
 import { mayAnswer, openQuestions, questionQuoted, takeAnswer } from "./questions.ts";
 import { agentName } from "./team.ts";
@@ -21,7 +22,7 @@ const live =
     return handler(ledger, order);
   };
 
-const HANDLERS: Partial<Record<CommandName, Handler>> = {
+const HANDLERS: Record<CommandName, Handler> = {
   status: (ledger, { facts }) => (isQuest(ledger) || facts.pull?.state === "open" ? { say: "status" } : noQuest(facts)),
   help: () => ({ say: "help" }),
   cancel: live(cancel),
@@ -33,6 +34,8 @@ const HANDLERS: Partial<Record<CommandName, Handler>> = {
   reject: live(reject),
   revise: live(revise),
   review,
+  fix,
+  override,
   role,
   answer: live(answer),
   tell: live(tell),
@@ -57,7 +60,8 @@ export function steer(ledger: Ledger | null, order: Order, replies: Reply[]): Le
   if (facts.answered.includes(key) && name !== "budget") return ledger;
 
   let outcome: Outcome = "unknown";
-  if (Object.hasOwn(HANDLERS, name)) outcome = HANDLERS[name as CommandName]?.(ledger, order) ?? outcome;
+  if (comment < 0 && name === "rerun") outcome = rerun(ledger, order);
+  else if (Object.hasOwn(HANDLERS, name)) outcome = HANDLERS[name as CommandName](ledger, order);
   else if (quoted && isQuest(ledger)) outcome = takeAnswer(ledger, quoted, command, context) ? ledger : "answer_usage";
   else if (context.rules.commands.some((each) => each.name === agentName(name))) {
     outcome = addErrand(ledger, { ...command, name: agentName(name) }, facts, context);

@@ -41,6 +41,7 @@ export const Stop = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("tasks") }),
   z.object({ reason: z.literal("plan") }),
   z.object({ reason: z.literal("combined"), output: z.string() }),
+  z.object({ reason: z.literal("ci"), checks: z.array(z.string()) }),
   z.object({ reason: z.literal("findings"), dispute: z.string().nullable() }),
   z.object({
     reason: z.literal("budget"),

@@ -25,8 +25,8 @@ export const Task = z.object({
   description: z.string(),
   /** Goes up when the lead rewrites it. */
   edition: z.int(),
-  /** `issue` is a sub-issue that people wrote. The last three are the hub's own, and no lead may drop them. */
-  origin: z.enum(["plan", "issue", "security", "verify", "skill"]),
+  /** `issue` is a sub-issue that people wrote. Those after it are the hub's own, and no lead may drop them. */
+  origin: z.enum(["plan", "issue", "security", "verify", "skill", "revision", "ci", "base"]),
   role: z.enum(ROLE_NAMES),
   /** Null until it begins, if only a role was named. */
   agent: z.string().nullable(),
@@ -42,6 +42,12 @@ export const Task = z.object({
   skill: z.object({ path: z.string(), content: z.string() }).nullable(),
   /** The security findings that it exists to fix. */
   repairs: z.array(Finding),
+  /** For a revision, until they have their answers: who asked, and the review threads. Without `id` it is a comment. */
+  asked: z.array(
+    z.object({ key: z.string(), id: z.string().nullable(), by: z.string(), reply: z.string().nullable() }),
+  ),
+  /** For a merge of the base branch: its tip, the quest's head, and what they last had in common. */
+  merges: z.object({ base: Revision, ours: z.string(), mergeBase: z.string() }).nullable(),
   /** Another repository, where a companion quest does the task. */
   repository: z.string().nullable(),
   companion: z.object({ issue: z.int(), pull: z.int().nullable(), head: z.string().nullable() }).nullable(),
@@ -96,6 +102,8 @@ export function newTask(given: Pick<Task, "id" | "title" | "description"> & Part
     proposedBy: null,
     skill: null,
     repairs: [],
+    asked: [],
+    merges: null,
     repository: null,
     companion: null,
     issue: null,

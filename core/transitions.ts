@@ -103,18 +103,18 @@ export function end(ledger: Ledger, ending: Ending, context: Context): void {
   ledger.ended = ending;
   carryOn(ledger);
   cancelJobs(ledger, liveJobs(ledger), context);
-  withdraw(ledger, "open", "deliver", "skill", "ask", "request");
+  withdraw(ledger, "open", "deliver", "skill", "ask", "request", "merge");
   if (ending === "cancelled") ledger.errands = [];
   const { quest, pull } = ledger;
   if (!quest) return;
   quest.pausedBy = null;
   for (const task of quest.tasks) recall(ledger, task, context);
   if (ending === "unchanged") intend(ledger, { kind: "notice" }, context);
-  if (ending === "merged") {
+  if (ending === "merged" || ending === "fixed") {
     withdraw(ledger, "keep");
     for (const job of ledger.jobs) job.parting = null;
     const runs = Array.from({ length: quest.run }, (_, index) => index + 1);
-    intend(ledger, { kind: "clean", runs, branchAt: pull?.head ?? null }, context);
+    intend(ledger, { kind: "clean", runs, branchAt: quest.fixes ? null : (pull?.head ?? null) }, context);
   } else if (quest.opened) {
     const keepsWork = quest.tasks.some((task) => task.work ?? task.conflict ?? task.held.length > 0);
     const branchAt = pull || quest.delivered !== quest.start.commit ? null : quest.delivered;
@@ -138,7 +138,8 @@ export function freeTaskId({ tasks }: Quest, prefix: string): string {
 /** The most of the quest's work that one commit holds, reviewed or not: the head, or a task's work on top of it. */
 export function latestWork({ quest }: QuestLedger): { work: Revision; task?: Task } | null {
   const task = quest.tasks.find(
-    (each) => isUnfinished(each) && each.work && !each.conflict && each.from?.commit === quest.head.commit,
+    (each) =>
+      isUnfinished(each) && each.work && !each.conflict && !each.merges && each.from?.commit === quest.head.commit,
   );
   const work = task?.work ?? quest.head;
   return work.tree === quest.start.tree ? null : { work, task };

@@ -1,5 +1,5 @@
 // Loads a team from a repository's files and its organisation's. This is also the package's export for programs.
-import { DEFAULT_CONFIG } from "../../core/config.ts";
+import { approverIn, DEFAULT_CONFIG } from "../../core/config.ts";
 import { combine, type Layer, policiesOf, type Setting } from "../../core/layers.ts";
 import { CONFIG_PATH } from "../../core/names.ts";
 import type { Problem, Team } from "../../core/rules.ts";
@@ -53,7 +53,7 @@ export async function loadTeam(options: LoadOptions): Promise<LoadedTeam> {
   const own = listAgentFiles(repository);
   // A judge that the organisation's policy names would be no bound if a repository could redefine it.
   const pinned = policiesOf(layers.filter(({ name }) => name === "organisation")).flatMap(
-    ({ gate }) => gate?.require ?? [],
+    ({ gate }) => gate?.require?.map(approverIn) ?? [],
   );
   const enabled = [...config.enabled_agents, ...pinned];
   const shared = organisation && enabled.length > 0 ? listAgentFiles(organisation) : null;

@@ -1,4 +1,5 @@
 // Checks the names of agents and roles that a config uses against the team that it ends up with.
+import { approverIn, type Requirement } from "../../core/config.ts";
 import type { Config } from "../../core/config.ts";
 import type { Layer } from "../../core/layers.ts";
 import { roleNamed } from "../../core/roles.ts";
@@ -21,8 +22,8 @@ export function referenceProblems(
   const problems: Problem[] = [];
   const each = (path: string[], layer: Layer, check: (name: string) => [Problem["severity"], string] | false): void => {
     if (valueAt(layer.stated, path) === undefined) return;
-    for (const [index, name] of (valueAt(layer.value, path) as string[]).entries()) {
-      const found = check(name);
+    for (const [index, entry] of (valueAt(layer.value, path) as Requirement[]).entries()) {
+      const found = check(typeof entry === "string" ? entry : approverIn(entry));
       if (found) problems.push(layer.report(found[0], [...path, index], found[1]));
     }
   };

@@ -1,3 +1,5 @@
+import type { Command, PullFacts } from "../../core/facts.ts";
+import { GATE } from "../../core/names.ts";
 import { unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { Actor } from "./queries.ts";
@@ -16,5 +18,27 @@ export function accessCheck({ octokit, at }: Remote): MaySteer {
     const answer = known.get(actor.login) ?? lookUp(actor.login);
     known.set(actor.login, answer);
     return await answer;
+  };
+}
+
+/** An override is for the commit that its admin saw, and a push may have come between the comment and this reading. */
+export async function standingToOverride(
+  { octokit, at, appId }: Remote,
+  command: Command,
+  pull: PullFacts | null,
+): Promise<Pick<Command, "isAdmin" | "sawHead">> {
+  const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username: command.by });
+  const query = {
+    ...at,
+    ref: pull?.head ?? "",
+    app_id: appId,
+    check_name: GATE,
+    filter: "all",
+    per_page: 100,
+  } as const;
+  const runs = pull ? await octokit.paginate(octokit.rest.checks.listForRef, query) : [];
+  return {
+    isAdmin: data.permission === "admin",
+    sawHead: runs.some(({ started_at }) => Date.parse(started_at ?? "") <= command.at),
   };
 }

@@ -7,6 +7,7 @@ import { scrubbed } from "../secrets.ts";
 import { keyOf } from "../wording/markers.ts";
 import type { MaySteer } from "./access.ts";
 import { type CommentNode, type CommentPage, readEarlierComments } from "./queries.ts";
+import { type ReviewThread, speakerOf } from "./threads.ts";
 
 export interface Thread {
   number: number;
@@ -34,11 +35,10 @@ export async function readCommands(
     .sort((a, b) => a.id - b.id);
 
   const commands: Facts["commands"] = [];
-  for (const { id, on, body, author, editor, createdAt } of comments) {
+  for (const { id, on, body, createdAt, ...by } of comments) {
     const at = Date.parse(createdAt);
-    if (id <= (cursor ?? 0) || at < remote.installation.installedAt || author?.__typename !== "User") continue;
-    // Any writer can edit another's comment, and must not speak with that person's name.
-    if (editor && editor.login !== author.login) continue;
+    const author = speakerOf(by);
+    if (id <= (cursor ?? 0) || at < remote.installation.installedAt || !author) continue;
     const command =
       (mayHoldCommand(body) ? parseCommand(body) : undefined) ?? (hasQuestions ? parseReply(body) : undefined);
     if (!command) continue;
@@ -60,31 +60,33 @@ export async function readCommands(
 
 /** What people wrote under the questions that were asked as review comments. */
 export async function readThreadReplies(
-  { octokit, at }: Remote,
+  threads: () => Promise<ReviewThread[]>,
   ledger: Ledger | null,
   { author: opener, maySteer }: Listening,
 ): Promise<Command[]> {
   const questions = ledger ? openQuestions(ledger).filter(({ thread }) => thread) : [];
-  if (!ledger?.pull || !questions[0]) return [];
-  const since = new Date(questions[0].at - 5 * 60_000).toISOString();
-  const on = ledger.pull.number;
-  const comments = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
-    ...at,
-    pull_number: on,
-    since,
-    per_page: 100,
-  });
+  if (!ledger?.pull || questions.length === 0) return [];
   const replies: Command[] = [];
-  for (const { id, in_reply_to_id, user, body, created_at } of comments.sort((a, b) => a.id - b.id)) {
-    const question = questions.find(({ thread }) => thread === in_reply_to_id);
-    if (!question || user?.type !== "User") continue;
-    const who = {
-      by: user.login,
-      maySteer: await maySteer({ __typename: "User", login: user.login }),
-      isAuthors: user.login === opener,
-    };
-    const text = await scrubbed((parseReply(body)?.text ?? body).replace(/^\s*\/quest\s+answer(\s+q\d+)?/i, ""));
-    replies.push({ comment: id, on, at: Date.parse(created_at), name: question.id, text, ...who });
+  for (const {
+    comments: [root, ...rest],
+  } of await threads()) {
+    const question = questions.find(({ thread }) => String(thread) === root.fullDatabaseId);
+    for (const comment of question ? rest : []) {
+      const speaker = speakerOf(comment);
+      if (!question || !speaker) continue;
+      const who = { by: speaker.login, maySteer: await maySteer(speaker), isAuthors: speaker.login === opener };
+      const text = await scrubbed(
+        (parseReply(comment.body)?.text ?? comment.body).replace(/^\s*\/quest\s+answer(\s+q\d+)?/i, ""),
+      );
+      replies.push({
+        comment: idOf(comment),
+        on: ledger.pull.number,
+        at: Date.parse(comment.createdAt),
+        name: question.id,
+        text,
+        ...who,
+      });
+    }
   }
   return replies;
 }
@@ -99,6 +101,6 @@ async function commentsSince(remote: Remote, thread: Thread, cursor: number | un
   return pages.flat();
 }
 
-function idOf({ fullDatabaseId }: CommentNode): number {
+function idOf({ fullDatabaseId }: { fullDatabaseId: string }): number {
   return Number(fullDatabaseId);
 }

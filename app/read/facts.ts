@@ -1,8 +1,9 @@
 // The first stage of a pass: all that GitHub says about one issue or pull request.
-import type { Facts, IssueFacts, Neighbour } from "../../core/facts.ts";
+import type { Context, Facts, IssueFacts, Neighbour } from "../../core/facts.ts";
 import { mayChangeBase } from "../../core/follow.ts";
 import { isQuest, type Job, type Ledger } from "../../core/ledger.ts";
-import { questBranch } from "../../core/names.ts";
+import { branchOf } from "../../core/names.ts";
+import { candidateOf } from "../../core/next-work.ts";
 import { openQuestions } from "../../core/questions.ts";
 import type { Rules } from "../../core/rules.ts";
 import type { Revision } from "../../core/schema.ts";
@@ -10,17 +11,29 @@ import { liveJobs } from "../../core/transitions.ts";
 import { unless } from "../github/errors.ts";
 import type { Repository } from "../repository.ts";
 import { scrubbed } from "../secrets.ts";
-import { accessCheck, type MaySteer } from "./access.ts";
+import { accessCheck, type MaySteer, standingToOverride } from "./access.ts";
 import { readBase } from "./base.ts";
+import { readTouched } from "./change.ts";
 import { readCommands, readThreadReplies } from "./comments.ts";
 import { type LabelHint, readIssue } from "./issue.ts";
+import { readLife } from "./life.ts";
 import { readCompanions, readNeighbours } from "./neighbours.ts";
 import { readPull } from "./pulls.ts";
 import { type IssueNode, type PullNode, readSnapshot, revisionOf, type Snapshot } from "./queries.ts";
 import { readLostJobs } from "./runs.ts";
 import { isIn, readTaskEvents } from "./sub-issues.ts";
+import { readThreads, type ReviewThread } from "./threads.ts";
+
+/** Of a check run's button, or its "Re-run". */
+export interface Press {
+  name: string;
+  by: string;
+  check: number;
+  head: string;
+}
 
 export interface Hints {
+  presses: Press[];
   label?: LabelHint;
   /** Someone may have done something on a task's issue. */
   tasks: boolean;
@@ -33,7 +46,10 @@ export interface Reading {
   facts: Facts;
   rules: Rules;
   neighbours: Neighbour[];
+  touched: Context["touched"];
   pullNode: PullNode | null;
+  /** How the repository lets it be merged. With `queueId`, only through the merge queue. */
+  merging: { method: "merge" | "squash" | "rebase"; queueId: string | undefined };
   /** GraphQL's ids, for its mutations. */
   nodeIds: { repository: string; issue: string };
 }
@@ -47,7 +63,10 @@ export async function readFacts(repository: Repository, number: number, hints: H
   const trunk = { branch: snapshot.trunk.name, ...revisionOf(snapshot.trunk) };
   const { subject, tips, visibility } = snapshot;
   const pullNode = subject?.__typename === "PullRequest" ? subject : (snapshot.pull ?? null);
-  const threads = [subject ?? [], snapshot.pull ?? []].flat();
+  const isOwnPull = subject?.__typename === "PullRequest";
+  const talk = [subject ?? [], isOwnPull ? [] : (snapshot.pull ?? [])].flat();
+  let reviewThreads: Promise<ReviewThread[]> | undefined;
+  const threads = (): Promise<ReviewThread[]> => (reviewThreads ??= readThreads(remote, pullNode?.number ?? number));
   const maySteer = accessCheck(remote);
 
   const undispatched = new Set(ledger?.intents.map(({ act }) => act.kind === "dispatch" && act.attempt));
@@ -56,18 +75,43 @@ export async function readFacts(repository: Repository, number: number, hints: H
   );
   const hasQuestions = ledger !== null && openQuestions(ledger).length > 0;
   const listening = { cursor: ledger?.cursor, author: subject?.author?.login, hasQuestions, maySteer };
-  const [rules, pull, commands, threadReplies, lostJobs, branch] = await Promise.all([
-    repository.rulesAt(trunk.commit, tips),
-    pullNode && readPull(remote, pullNode, maySteer),
-    readCommands(remote, threads, listening),
-    readThreadReplies(remote, ledger, listening),
+  const rules = await repository.rulesAt(trunk.commit, tips);
+  const tip = isOwnPull ? (subject.isCrossRepository ? null : subject.headRef) : snapshot.branch;
+  const [pull, commands, threadReplies, lostJobs, branch] = await Promise.all([
+    pullNode && readPull(remote, pullNode, maySteer, rules),
+    readCommands(remote, talk, listening),
+    readThreadReplies(threads, ledger, listening),
     readLostJobs(remote, suspects),
-    confirmed(repository, ledger, snapshot.branch && revisionOf(snapshot.branch)),
+    confirmed(repository, ledger, tip && revisionOf(tip)),
   ]);
 
   if (ledger ?? pullNode ?? commands.commands[0] ?? (subject?.__typename === "Issue" && subject.labels.nodes[0])) {
     await repository.spending.load(rules);
   }
+
+  for (const { name, by, check, head } of hints.presses) {
+    // A button speaks of the commit that its check run is on.
+    if (name !== "rerun" && head !== pull?.head) continue;
+    const who = { by, maySteer: await maySteer({ __typename: "User", login: by }), isAuthors: false };
+    commands.commands.push({ comment: -check, on: pull?.number ?? number, at: Date.now(), name, text: "", ...who });
+  }
+  for (const command of commands.commands.filter(({ name, maySteer: isAllowed }) => name === "override" && isAllowed)) {
+    Object.assign(command, await standingToOverride(remote, command, pull));
+  }
+  const isTended = isQuest(ledger) && !ledger.ended && !isOwnPull && pull?.state === "open";
+  const life =
+    isTended && snapshot.pull
+      ? await readLife({ remote, rules, maySteer, threads }, ledger, pull, snapshot.pull)
+      : null;
+  const candidates = [
+    ledger && candidateOf(ledger),
+    pull?.mergeBase ? { head: pull.head, mergeBase: pull.mergeBase } : null,
+  ];
+  const touched = await readTouched(
+    remote,
+    rules,
+    candidates.filter((each) => each !== null),
+  );
 
   const facts: Facts = {
     number,
@@ -76,6 +120,7 @@ export async function readFacts(repository: Repository, number: number, hints: H
     base: null,
     branch,
     pull,
+    life,
     lostJobs,
     threadReplies,
     taskEvents: [],
@@ -83,7 +128,9 @@ export async function readFacts(repository: Repository, number: number, hints: H
     ...commands,
   };
   const nodeIds = { repository: snapshot.id, issue: subject?.__typename === "Issue" ? subject.id : "" };
-  const reading: Reading = { ledger, rules, pullNode, facts, nodeIds, neighbours: [] };
+  const method = snapshot.mergeCommitAllowed ? "merge" : snapshot.squashMergeAllowed ? "squash" : "rebase";
+  const merging = { method, queueId: snapshot.pull?.isMergeQueueEnabled ? snapshot.pull.id : undefined } as const;
+  const reading: Reading = { ledger, rules, pullNode, facts, nodeIds, touched, merging, neighbours: [] };
   if (subject?.__typename === "Issue") {
     const issue = await addIssue(repository, reading, subject, hints, maySteer);
     if (ledger ?? issue.labelling) {
@@ -147,9 +194,8 @@ async function confirmed(
   ledger: Ledger | null,
   branch: Revision | null,
 ): Promise<Revision | null> {
-  const quest = ledger?.pull?.open ? ledger.quest : null;
-  if (!ledger || !quest || !branch || branch.commit === quest.delivered) return branch;
-  const ref = `heads/${questBranch(ledger.number)}`;
+  if (!isQuest(ledger) || !ledger.pull?.open || !branch || branch.commit === ledger.quest.delivered) return branch;
+  const ref = `heads/${branchOf(ledger)}`;
   const now = (await unless([404], remote.octokit.rest.git.getRef({ ...remote.at, ref })))?.data.object.sha;
   return now === branch.commit ? branch : null;
 }

@@ -2,6 +2,8 @@ import { LRUCache } from "lru-cache";
 import { isTeamFile } from "../../agents/loader/index.ts";
 import type { PullFacts } from "../../core/facts.ts";
 import { issueOfBranch, QUEST_TRAILER } from "../../core/names.ts";
+import type { Rules } from "../../core/rules.ts";
+import { fold } from "../../core/text.ts";
 import { unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { MaySteer } from "./access.ts";
@@ -59,24 +61,31 @@ export async function compare(remote: Remote, { baseRef, headRefOid }: PullNode)
   }
 }
 
-export async function readPull(remote: Remote, node: PullNode, maySteer: MaySteer): Promise<PullFacts> {
-  const pull = { number: node.number, head: node.headRefOid, base: node.baseRefName };
+export async function readPull(remote: Remote, node: PullNode, maySteer: MaySteer, rules: Rules): Promise<PullFacts> {
+  const pull = {
+    number: node.number,
+    head: node.headRefOid,
+    base: node.baseRefName,
+    branch: node.isCrossRepository ? null : node.headRefName,
+  };
   if (node.state !== "OPEN") {
     const state = node.state === "MERGED" ? "merged" : "closed";
     return { ...pull, state, mergeBase: null, holdsQuestCommits: false, onRequest: null };
   }
   const [{ mergeBase, holdsQuestCommits }, onRequest] = await Promise.all([
     compare(remote, node),
-    whyOnRequest(node, maySteer),
+    whyOnRequest(node, maySteer, rules),
   ]);
   return { ...pull, state: "open", mergeBase, holdsQuestCommits, onRequest };
 }
 
-async function whyOnRequest(node: PullNode, maySteer: MaySteer): Promise<PullFacts["onRequest"]> {
+async function whyOnRequest(node: PullNode, maySteer: MaySteer, { config }: Rules): Promise<PullFacts["onRequest"]> {
   if (node.isCrossRepository) return "fork";
   // The hub opens one of its own only when a maintainer asks, as with `/quest role`.
   if (node.viewerDidAuthor && issueOfBranch(node.headRefName) === undefined) return null;
-  if (node.author?.__typename === "Bot") return "bot";
   if (node.isDraft) return "draft";
+  const bare = (login: string): string => fold(login).replace(/\[bot]$/, "");
+  if (node.author?.__typename === "Bot")
+    return config.gate.trusted_bots.map(bare).includes(bare(node.author.login)) ? null : "bot";
   return (await maySteer(node.author)) ? null : "outsider";
 }

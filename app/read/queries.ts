@@ -64,7 +64,38 @@ export interface PullNode {
   headRefName: string;
   headRefOid: string;
   baseRefName: string;
-  baseRef: { target: { oid: string } } | null;
+  baseRef: RefNode | null;
+  headRef: RefNode | null;
+}
+
+export interface CheckNode {
+  __typename: "CheckRun" | "StatusContext";
+  name: string;
+  /** A check run's conclusion, or a status's state. */
+  conclusion?: string | null;
+  state?: string;
+  databaseId?: number;
+  title?: string | null;
+  description?: string | null;
+  checkSuite?: { app: { databaseId: number; slug: string } | null };
+}
+
+export interface Rollup {
+  statusCheckRollup: { contexts: { pageInfo: { hasNextPage: boolean }; nodes: CheckNode[] }; state: string } | null;
+}
+
+/** What only a quest's own pull request is asked for. */
+export interface LifeNode {
+  id: string;
+  mergeable: "MERGEABLE" | "CONFLICTING" | "UNKNOWN";
+  mergeStateStatus: string;
+  reviewDecision: string | null;
+  isMergeQueueEnabled: boolean;
+  reviews: {
+    nodes: { fullDatabaseId: string; state: string; body: string; author: Actor | null; editor: Actor | null }[];
+  } | null;
+  checked: { target: Rollup } | null;
+  baseChecked: { target: Rollup } | null;
 }
 
 export interface RefNode {
@@ -75,6 +106,8 @@ export interface RefNode {
 export interface Snapshot {
   id: string;
   visibility: Visibility;
+  mergeCommitAllowed: boolean;
+  squashMergeAllowed: boolean;
   /** The other repositories that the rules draw on. */
   tips: Tips;
   trunk: RefNode | null;
@@ -85,13 +118,25 @@ export interface Snapshot {
     | IssueNode
     | (PullNode & { __typename: "PullRequest"; title: string; body: string; comments: CommentPage })
     | null;
-  pull?: (PullNode & { comments: CommentPage }) | null;
+  pull?: (PullNode & LifeNode & { comments: CommentPage }) | null;
 }
 
 export const WHO = "{ __typename login }";
 export const LINKED = "number repository { databaseId }";
 const TIP = "{ name target { oid ... on Commit { tree { oid } } } }";
-const PULL = `number state isDraft isCrossRepository viewerDidAuthor author ${WHO} headRefName headRefOid baseRefName baseRef { target { oid } }`;
+export const PULL = `number state isDraft isCrossRepository viewerDidAuthor author ${WHO} headRefName headRefOid baseRefName baseRef ${TIP} headRef ${TIP}`;
+export const ROLLUP = `... on Commit { statusCheckRollup { state contexts(first: 100) {
+  pageInfo { hasNextPage }
+  nodes {
+    __typename
+    ... on CheckRun { name conclusion databaseId title checkSuite { app { databaseId slug } } }
+    ... on StatusContext { name: context state description }
+  }
+} } }`;
+const LIFE = `id mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
+  reviews(last: 100, states: [COMMENTED, CHANGES_REQUESTED, APPROVED]) { nodes { fullDatabaseId state body author ${WHO} editor ${WHO} } }
+  checked: headRef { target { ${ROLLUP} } }
+  baseChecked: baseRef { target { ${ROLLUP} } }`;
 const COMMENTS = `{
   pageInfo { hasPreviousPage startCursor }
   nodes { fullDatabaseId body createdAt viewerDidAuthor author ${WHO} editor ${WHO} }
@@ -101,7 +146,7 @@ const snapshotQuery = (
   more: string,
 ): string => `query($owner: String!, $repo: String!, $number: Int!, $branch: String!, $ledger: String!, $pull: Int!, $hasPull: Boolean!) {
   repository(owner: $owner, name: $repo) {
-    id visibility
+    id visibility mergeCommitAllowed squashMergeAllowed
     trunk: defaultBranchRef ${TIP}
     branch: ref(qualifiedName: $branch) ${TIP}
     ledgerBranch: ref(qualifiedName: "refs/heads/${LEDGER_BRANCH}") { name }
@@ -126,7 +171,7 @@ const snapshotQuery = (
         }
       }
     }
-    pull: pullRequest(number: $pull) @include(if: $hasPull) { ${PULL} comments(last: 50) ${COMMENTS} }
+    pull: pullRequest(number: $pull) @include(if: $hasPull) { ${PULL} ${LIFE} comments(last: 50) ${COMMENTS} }
   }
   ${more}
 }`;
@@ -192,6 +237,26 @@ export async function readOpenPulls(remote: Remote): Promise<PullNode[]> {
     if (!pullRequests.pageInfo.hasNextPage) return pulls;
     after = pullRequests.pageInfo.endCursor;
   }
+}
+
+const QUEUE = `query($owner: String!, $repo: String!, $branch: String!) {
+  repository(owner: $owner, name: $repo) {
+    mergeQueue(branch: $branch) { entries(first: 100) { nodes { position headCommit { oid } pullRequest { ${PULL} } } } }
+  }
+}`;
+
+interface QueueEntry {
+  position: number;
+  headCommit: { oid: string } | null;
+  pullRequest: PullNode;
+}
+
+/** In the order that they merge. */
+export async function readQueue(remote: Remote, branch: string): Promise<QueueEntry[]> {
+  const { mergeQueue } = await ask<{ mergeQueue: { entries: { nodes: QueueEntry[] } | null } | null }>(remote, QUEUE, {
+    branch,
+  });
+  return mergeQueue?.entries?.nodes.toSorted((a, b) => a.position - b.position) ?? [];
 }
 
 export function revisionOf({ target }: RefNode): Revision {

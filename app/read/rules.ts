@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { isTeamFile, loadTeam } from "../../agents/loader/index.ts";
 import { mayFlow } from "../../core/companions.ts";
-import { WORKFLOW_PATH } from "../../core/names.ts";
+import { isWorkflow, WORKFLOW_PATH } from "../../core/names.ts";
 import type { Rules, Team } from "../../core/rules.ts";
 import { fold } from "../../core/text.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
@@ -43,7 +43,10 @@ export class RulesReader {
     const { team, drewOn } = await this.#loads.add(() => this.#load(source, tips));
     this.related = [...drewOn.keys()];
     const hasWorkflow = source.entries.some(({ path }) => path === WORKFLOW_PATH);
-    return { ...team, commit, hasWorkflow, mayWriteWorkflows };
+    const hasOtherWorkflows = source.entries.some(
+      ({ path }) => isWorkflow(path) && /\.ya?ml$/.test(path) && path !== WORKFLOW_PATH,
+    );
+    return { ...team, commit, hasWorkflow, hasOtherWorkflows, mayWriteWorkflows };
   }
 
   /** What a pull request would make of the team. Nothing is ever run by it. */

@@ -22,7 +22,7 @@ const listings = new LRUCache<string, Entry[], () => Promise<Entry[]>>({
 const blobs = new LRUCache<string, Buffer>({ maxSize: 32 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
 export async function sourceAt(remote: Remote, commit: string): Promise<GitSource> {
-  const top = await list(remote, commit, false, (path) => TEAM_FOLDERS.includes(path.toLowerCase()));
+  const top = (await list(remote, commit, false)).filter(({ path }) => TEAM_FOLDERS.includes(path.toLowerCase()));
   const below = await Promise.all(
     top.map(async (folder) => {
       if (folder.mode !== "040000") return [folder];
@@ -36,17 +36,28 @@ export async function sourceAt(remote: Remote, commit: string): Promise<GitSourc
   return { name: fullNameOf(remote), entries, read: (paths) => read(remote, entries, new Set(paths)) };
 }
 
-function list(remote: Remote, sha: string, recursive: boolean, wanted?: (path: string) => boolean): Promise<Entry[]> {
+/** The pull request template, from the places where GitHub looks for one; empty if there is none. */
+export async function readTemplate(remote: Remote, commit: string): Promise<string> {
+  const top = await list(remote, commit, false);
+  const isTemplate = ({ path, mode, size }: Entry): boolean =>
+    /^pull_request_template(\.(md|txt))?$/i.test(path) && mode.startsWith("100") && size < 2 ** 16;
+  for (const name of [".github", "", "docs"]) {
+    const folder = top.find(({ path, mode }) => path === name && mode === "040000");
+    const file = (folder ? await list(remote, folder.sha, name === ".github") : name ? [] : top).find(isTemplate);
+    if (file) return new TextDecoder().decode((await read(remote, [file], new Set([file.path]))).get(file.path));
+  }
+  return "";
+}
+
+function list(remote: Remote, sha: string, recursive: boolean): Promise<Entry[]> {
   const context = async (): Promise<Entry[]> => {
     const request = { ...remote.at, tree_sha: sha, ...(recursive && { recursive: "1" }) };
     const { data } = await remote.octokit.rest.git.getTree(request);
     if (data.truncated)
       throw new Error(`${fullNameOf(remote)} has more files in ${TEAM_FOLDERS.join(", ")} than GitHub lists.`);
-    return data.tree
-      .filter(({ path }) => wanted?.(path) ?? true)
-      .map((entry) => ({ path: entry.path, mode: entry.mode, size: entry.size ?? 0, sha: entry.sha }));
+    return data.tree.map((entry) => ({ path: entry.path, mode: entry.mode, size: entry.size ?? 0, sha: entry.sha }));
   };
-  return listings.forceFetch(`${remote.id}:${sha}`, { context });
+  return listings.forceFetch(`${remote.id}:${sha}:${recursive}`, { context });
 }
 
 async function read(remote: Remote, entries: Entry[], paths: Set<string>): Promise<Map<string, Uint8Array>> {

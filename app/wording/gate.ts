@@ -1,13 +1,14 @@
 // What `questline/gate` says. Never `neutral` or `skipped`: GitHub lets both merge.
-import { SECURITY, type Standing } from "../../core/gate.ts";
+import { isGreen, SECURITY, type Standing } from "../../core/gate.ts";
 import type { Ledger } from "../../core/ledger.ts";
 import { WORKFLOW_PATH } from "../../core/names.ts";
 import type { Rules } from "../../core/rules.ts";
+import type { Annotation, Extras } from "../write/check-run.ts";
 import { type Face, reviewFace } from "./checks.ts";
 import { problemList } from "./parts.ts";
-import { judgeOf } from "./pull.ts";
+import { judgeOf, overrideLine } from "./pull.ts";
 import { explainStop } from "./stops.ts";
-import { paragraphs } from "./text.ts";
+import { paragraphs, plain } from "./text.ts";
 
 const ON_REQUEST = {
   fork: "comes from a fork",
@@ -32,11 +33,17 @@ export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules
       const summary = paragraphs(...faces.map((face) => face.summary));
       return { conclusion: "success", title: `${judges} approved this commit`, summary };
     }
+    case "overridden":
+      return {
+        conclusion: "success",
+        title: `Overridden by ${standing.override.by}`,
+        summary: overrideLine(standing.override),
+      };
     case "rejected": {
       const face = reviewFace(standing.review);
       const next = ledger?.quest
         ? "The quest's status comment says who is fixing it."
-        : "Push a fix, and it is reviewed again.";
+        : "Push a fix, or comment `/quest fix` to hand it to dev.";
       return {
         ...face,
         summary: paragraphs(
@@ -88,7 +95,7 @@ export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules
         paragraphs(
           "Fix this on the default branch, and the review starts by itself:",
           problemList(rules.blockers) || `There is no \`${WORKFLOW_PATH}\`.`,
-          "No pull request can pass the gate until then, so an admin has to merge the fix past it.",
+          "No pull request can pass the gate until then, so an admin has to `/quest override` it for the fix.",
         ),
       );
     case "on_request":
@@ -97,4 +104,40 @@ export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules
         `${pull} ${ON_REQUEST[standing.why]}. Someone with write access can comment \`/quest review\` there.`,
       );
   }
+}
+
+/** A check run's buttons, and its findings on their lines. */
+export function gateExtras(standing: Standing, ledger: Ledger | null): Extras {
+  const reviews = "reviews" in standing ? standing.reviews : "review" in standing ? [standing.review] : [];
+  const annotations = reviews
+    .flatMap(({ findings }) => findings)
+    .flatMap(({ id, path, line, severity, message }): Annotation[] => {
+      const annotation_level = standing.state === "rejected" ? "failure" : "warning";
+      const lines = { start_line: line || 1, end_line: line || 1 };
+      return path ? [{ path, ...lines, annotation_level, message: plain(`${id} (${severity}): ${message}`) }] : [];
+    });
+  const fix = { identifier: "fix", label: "Fix", description: "Hand the findings to dev" };
+  const retry = { identifier: "retry", label: "Retry", description: "Try again from the kept work" };
+  const button = {
+    on_request: { identifier: "review", label: "Review", description: "Have security review this commit" },
+    rejected: ledger?.quest ? undefined : fix,
+    stopped: retry,
+    published: retry,
+    ended: retry,
+  }[standing.state as string];
+  return { annotations: annotations.slice(0, 50), actions: button && [button] };
+}
+
+export function queueFace(worst: Standing): Face {
+  return isGreen(worst)
+    ? {
+        conclusion: "success",
+        title: "Every pull request in this commit has passed the gate",
+        summary: "It inherits their approval.",
+      }
+    : {
+        conclusion: "failure",
+        title: `#${worst.pull} has not passed the gate`,
+        summary: "See the gate on that pull request.",
+      };
 }

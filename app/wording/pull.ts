@@ -1,32 +1,49 @@
 // A quest's commits, its pull request and the security review on it.
-import { SECURITY, type Verdict } from "../../core/gate.ts";
-import type { Ledger, QuestLedger, Review } from "../../core/ledger.ts";
+import { isGreen, type Verdict } from "../../core/gate.ts";
+import type { Ledger, Override, QuestLedger, Review } from "../../core/ledger.ts";
 import type { Weakened } from "../../core/messages.ts";
 import { beforeRef, QUEST_TRAILER, taskRef } from "../../core/names.ts";
 import { isPlanned, type Task } from "../../core/task.ts";
 import { agentName } from "../../core/team.ts";
-import { cut } from "../../core/text.ts";
+import { cut, fold } from "../../core/text.ts";
 import type { Finding } from "../../core/verdict.ts";
 import { feedbackText, fetchHint, findingList, short } from "./parts.ts";
 import { BODY_CHARS, code, fit, inline, paragraphs, plain, quoted } from "./text.ts";
+
+export const TEMPLATE_CHARS = 10_000;
 
 export interface CheckLink {
   name: string;
   url: string;
 }
 
+/** `subject` must be safe already. */
 export function commitMessage(issue: number, subject: string): string {
-  return `${plain(subject)}\n\n${QUEST_TRAILER}: ${issue}\n`;
+  return `${subject}\n\n${QUEST_TRAILER}: ${issue}\n`;
 }
 
-export function pullTitle({ request, number }: Ledger): string {
-  return cut(plain(request.title), 250) || `Quest ${number}`;
+/** A configured convention, which is a maintainer's text, around a title that is not. */
+export function styled(pattern: string, title: string, issue: number): string {
+  const safe = plain(title) || `Quest ${issue}`;
+  return cut(
+    pattern.replace(/\{(title|issue)}/gi, (_, name: string) => (fold(name) === "title" ? safe : String(issue))),
+    250,
+  );
+}
+
+/** Puts the summary under the template's heading for a description, or else above the template. */
+export function inTemplate(summary: string, template: string): string {
+  const text = template.replace(/\r\n?/g, "\n").trim();
+  const heading = /^#{1,4} .*\b(description|summary|what|changes?|overview)\b.*$/im.exec(text);
+  if (!heading) return paragraphs(summary, text);
+  const end = heading.index + heading[0].length;
+  return paragraphs(text.slice(0, end), summary, text.slice(end).trim());
 }
 
 export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLink[]): string {
   const { quest } = ledger;
   const { included = [], missing = [] } = Object.groupBy(quest.tasks, (task) => {
-    if (task.state === "done" || task.delivered) return "included";
+    if (task.state === "done" || task.delivered) return isPlanned(task) || task.work ? "included" : "other";
     return isPlanned(task) && !task.proposedBy ? "missing" : "other";
   });
   const reviews = "reviews" in verdict ? verdict.reviews : "review" in verdict ? [verdict.review] : [];
@@ -37,7 +54,8 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
     `Closes #${ledger.number}`,
     quest.partOf && `Part of ${quest.partOf.repository}#${quest.partOf.issue}.`,
     companions.length > 0 && `Goes with ${companions.join(", ")}. Each has its own gate, and is merged by itself.`,
-    verdict.state !== "approved" &&
+    verdict.state === "overridden" && `> [!WARNING]\n> ${overrideLine(verdict.override)}`,
+    !isGreen(verdict) &&
       `> [!WARNING]\n> ${quest.published?.by} published this work without security's approval, so the gate is red.`,
     fit(weakenedList(included.flatMap(({ weakened }) => weakened)), 5_000),
     quest.assumptions.length > 0 &&
@@ -56,7 +74,7 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
     checks.length > 0 &&
       `## Check runs\n\n${fit(checks.map(({ name, url }) => `- [${name}](${url})`).join("\n"), 15_000)}`,
   );
-  const room = BODY_CHARS - opening.length - closing.length - 100;
+  const room = BODY_CHARS - TEMPLATE_CHARS - opening.length - closing.length - 100;
   const share = Math.floor(room / Math.max(1, included.length)) - 2;
   const sections = included.map((task) => taskSection(task, share));
   return paragraphs(opening, fit(paragraphs("## What changed", ...sections), room + 20), closing);
@@ -127,21 +145,32 @@ export function verdictLine({ approved, head, mergeBase, model, required }: Revi
   return `${verdict} ${short(head)}, against the merge base ${short(mergeBase)}${model ? ` (model: ${code(model)})` : ""}.`;
 }
 
-/** `unplaced` are the findings that are not on a line of the diff. */
-export function reviewBody({ quest }: Ledger, review: Review, unplaced: Finding[]): string {
-  const fixed =
-    quest?.tasks.flatMap(({ state, repairs }) => (state === "done" && review.required === SECURITY ? repairs : [])) ??
-    [];
+export function overrideLine({ by, head, reason }: Override): string {
+  return `${by}, an admin, overrode the gate for ${short(head)}: ${inline(reason)}`;
+}
+
+/** `unplaced` are the findings that have no new comment on a line of the diff. */
+export function reviewBody({ reviews, quest }: Ledger, review: Review, unplaced: Finding[]): string {
+  const earlier = reviews.slice(0, reviews.indexOf(review)).filter(({ required }) => required === review.required);
+  const unposted = earlier.slice(
+    Math.max(
+      0,
+      earlier.findLastIndex(({ postedOn }) => postedOn !== null),
+    ),
+  );
+  const gone = new Map(unposted.flatMap(({ findings }) => findings.map((finding) => [finding.id, finding] as const)));
+  for (const { id } of review.findings) gone.delete(id);
   const text = paragraphs(
     `**${verdictLine(review)}**`,
     quoted(review.summary),
     findingList(unplaced),
-    review.approved && fixed.length > 0 && paragraphs("Found in earlier rounds, and fixed since:", findingList(fixed)),
+    gone.size > 0 && paragraphs("Found in earlier rounds, and fixed since:", findingList([...gone.values()])),
+    !review.approved && !quest && "**Next:** push a fix, or comment `/quest fix` to hand these to dev.",
     "This is an agent's review. It counts through the `questline/gate` check, and never as a person's approval.",
   );
   return fit(text, BODY_CHARS);
 }
 
-export function findingComment({ severity, message }: Finding): string {
-  return paragraphs(`**Finding: ${severity}**`, quoted(message));
+export function findingComment({ id, severity, message }: Finding): string {
+  return paragraphs(`**Finding ${id}: ${severity}**`, quoted(message));
 }

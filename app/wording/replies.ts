@@ -16,7 +16,7 @@ import { code, inline, paragraphs, plain, quoted } from "./text.ts";
 const HELP: [usage: string, effect: string][] = [
   ["status", "Says where the quest stands"],
   ["approve`, `reject", "Answers a plan, or whatever else waits for approval"],
-  ["revise <feedback>", "Has the lead change the plan"],
+  ["revise <feedback>", "Changes the plan, or the open pull request"],
   ["answer [id] <text>", "Answers an agent's question"],
   ["tell <agent> <text>", "Writes to an agent"],
   ["requests`, `accept <id>`, `decline <id>", "Lists and answers agents' requests for another agent"],
@@ -25,6 +25,8 @@ const HELP: [usage: string, effect: string][] = [
   ["publish", "Opens the pull request of a stopped quest, with a red gate"],
   ["budget [measure amount]", "Shows or changes the budget"],
   ["review", "Asks for the security review of a fork's, a bot's or a draft pull request"],
+  ["fix", "Hands the findings on someone's pull request to dev"],
+  ["override <reason>", "For admins: turns the gate green for one commit"],
   ["role <agent> <role>", "Opens a pull request that changes an agent's role"],
 ];
 
@@ -82,6 +84,13 @@ export function replyText(
       "The work changes protected files. Read it, then comment `/quest approve`, and `/quest publish` again.",
     help: helpText(rules),
     unknown: unknownText(typed, rules),
+    override_usage: "Write `/quest override <reason>` on an open pull request. The reason stays on the record.",
+    override_admin: "Only an admin of this repository can override the gate.",
+    override_moved:
+      "The pull request's head has changed since you wrote that, so nothing was overridden. Look at the new commit, and comment again.",
+    nothing_to_fix:
+      "`/quest fix` is for someone's open pull request whose head has blocking findings. A quest fixes its own unasked.",
+    fix_fork: "Questline never pushes to a fork or to the default branch, so this pull request's author has to fix it.",
     requests: requests || "No request is waiting.",
     request_usage: requests ? paragraphs("Name one by its id.", requests) : "No request is waiting.",
     request_full:

@@ -101,7 +101,7 @@ function progress(scene: Scene): Explanation {
   if (!candidate) return { headline: "Working", details };
   if (liveJobs(ledger).some(({ lane }) => lane === "security")) return { headline: "In security review", details };
   if (!pull) return { headline: "Opening the pull request", details };
-  return { headline: "Ready for your review", details: `${pull} Security approved ${short(candidate.head)}.` };
+  return { headline: "Ready for your review", details: `${pull} The gate is green on ${short(candidate.head)}.` };
 }
 
 /** What people should know, though nothing waits for them. */
@@ -143,6 +143,11 @@ function ending(ledger: QuestLedger, how: Ending, url: string): Explanation {
   const afresh = `remove the ${label} label and add it again`;
   if (how === "merged")
     return { headline: "Merged", details: `#${ledger.pull?.number} is merged, and the quest is over.` };
+  if (how === "fixed")
+    return {
+      headline: "Fixed",
+      details: `Security approved ${short(ledger.quest.delivered)}, which is on the branch.`,
+    };
   if (how === "reported") {
     const details =
       "The tasks below have their results, and nothing in this repository needed to change. Close the issue when you are content.";

@@ -64,6 +64,11 @@ function describe(ledger: Ledger, stop: Stop, { url, rules, neighbours = [] }: S
           fenced(stop.output),
         ),
       };
+    case "ci":
+      return {
+        headline: "CI still fails",
+        details: `Repairs are out of rounds, and these fail: ${codeList(stop.checks)}.`,
+      };
     case "findings": {
       const review = ledger.reviews.findLast(({ approved }) => !approved);
       return {
@@ -144,8 +149,8 @@ function nextStep(ledger: Ledger, stop: Stop): string {
   if (special[stop.reason]) return `**Next:** ${special[stop.reason]}`;
   const options = [`\`/quest retry\` to ${stop.reason === "pull_closed" ? "open a new one" : "try again"}`];
   if (isQuest(ledger)) {
-    if (["tasks", "combined", "findings"].includes(stop.reason))
-      options.push("`/quest revise <advice>` to have the lead replan");
+    if (["tasks", "combined", "findings", "ci"].includes(stop.reason))
+      options.push("`/quest revise <advice>` to say what to do");
     if (stop.reason !== "refused" && isPublishable(ledger)) {
       options.push("`/quest publish` to open the pull request as it is, with a red gate");
     }

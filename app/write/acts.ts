@@ -3,6 +3,7 @@ import type { Context } from "../../core/facts.ts";
 import { reviewsOn, verdictOn } from "../../core/gate.ts";
 import { type Act, type Intent, isQuest, type Job, type Ledger, type QuestLedger, taskOf } from "../../core/ledger.ts";
 import { WORKFLOW_FILE } from "../../core/names.ts";
+import { mergeBaseOf } from "../../core/next-work.ts";
 import type { Receipt } from "../../core/receipts.ts";
 import { isRefusal, reasonOf, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
@@ -10,16 +11,18 @@ import type { Reading } from "../read/facts.ts";
 import { findRun } from "../read/runs.ts";
 import type { Repository } from "../repository.ts";
 import type { Scene } from "../scene.ts";
+import { ciText } from "../wording/conversation.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
-import { type CheckLink, commitMessage, pullBody } from "../wording/pull.ts";
+import { type CheckLink, commitMessage, overrideLine, pullBody, styled } from "../wording/pull.ts";
 import { noticeText, reminderText, statusText } from "../wording/status.ts";
 import { requestText, sayText } from "../wording/talk.ts";
 import { reportText } from "../wording/tasks.ts";
-import { findComment, postComment } from "./comments.ts";
+import { postOnce } from "./comments.ts";
 import { commitFile } from "./commit.ts";
 import { delegate, linkPulls, recall } from "./companions.ts";
-import { openPull, postReview } from "./pull.ts";
+import { answerReview, mergePull, openPull } from "./pull.ts";
 import { advanceBranch, cleanUp, createAnchor, keepWork, openBranch } from "./refs.ts";
+import { postReview, withdrawRequests } from "./review.ts";
 import { fileIssue, flag, postQuestion } from "./talk.ts";
 import { retireIssues, syncIssues } from "./task-issues.ts";
 
@@ -61,9 +64,11 @@ export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean)
   const job = "attempt" in act ? ledger.jobs.find(({ attempt }) => attempt === act.attempt) : undefined;
   if (act.kind === "dispatch" && job) return await refusing("dispatch", dispatch(stage, job, mayHaveRun));
   if (act.kind === "cancel" && job) await cancel(remote, job);
-  if (act.kind === "say") {
-    const key = `say-${intent.id}`;
-    if (!mayHaveRun || !(await findComment(remote, act.on, key))) await postComment(remote, act.on, key, sayText(act));
+  if (act.kind === "say") await postOnce(remote, act.on, `say-${intent.id}`, sayText(act), mayHaveRun);
+  const override = act.kind === "override" && ledger.overrides.findLast(({ head }) => head === act.head);
+  if (override && ledger.pull) {
+    await postOnce(remote, ledger.pull.number, `override-${intent.id}`, overrideLine(override), mayHaveRun);
+    await withdrawRequests(remote, ledger.pull.number, `${override.by} overrode the gate.`);
   }
   if (act.kind === "review") {
     const review = reviewsOn(ledger, act, context).find(({ required }) => required === act.required);
@@ -78,14 +83,23 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
   const { ledger } = scene;
   const { id, act } = intent;
   const task = "task" in act ? taskOf(ledger, act.task) : undefined;
-  const comment = async (key: string, text: string): Promise<number> =>
-    (mayHaveRun ? await findComment(remote, ledger.number, key) : undefined) ??
-    (await postComment(remote, ledger.number, key, text));
+  const comment = (key: string, text: string, on = ledger.number): Promise<number> =>
+    postOnce(remote, on, key, text, mayHaveRun);
 
   if (act.kind === "greet") return { statusComment: await comment(STATUS_KEY, statusText(scene)) };
   if (act.kind === "notice") await comment(`notice-${id}`, noticeText(scene));
   if (act.kind === "report" && task) await comment(`report-${id}`, reportText(ledger, task));
   if (act.kind === "remind") await comment(`remind-${id}`, reminderText(scene));
+  if (act.kind === "ci") await comment(`ci-${id}`, ciText(ledger.request.by, act), ledger.pull?.number);
+  if (act.kind === "merge") await mergePull(remote, ledger, act.commit, reading);
+  if (act.kind === "reply" && ledger.pull) {
+    await answerReview(
+      remote,
+      ledger.pull.number,
+      { ...act, key: `reply-${id}`, summary: task?.summary ?? "" },
+      mayHaveRun,
+    );
+  }
   if (act.kind === "flag") await flag(remote, ledger.number, act);
   if (act.kind === "file") await fileIssue(remote, ledger.number, { ...intent, act }, mayHaveRun);
   const question = act.kind === "ask" && ledger.quest.questions.find((each) => each.id === act.question);
@@ -109,7 +123,12 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
       keepWork(remote, act).then(() => ({})),
     );
   if (act.kind === "skill" && task?.skill) {
-    const made = commitFile(remote, ledger.quest.head, task.skill, commitMessage(ledger.number, task.title));
+    const made = commitFile(
+      remote,
+      ledger.quest.head,
+      task.skill,
+      commitMessage(ledger.number, styled(scene.rules.config.pull_request.commit, task.title, ledger.number)),
+    );
     return await refusing(
       "keep",
       made.then((work) => ({ work })),
@@ -118,7 +137,10 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
   if (act.kind === "deliver") return await deliver(stage, ledger, act.commit);
   if (act.kind === "open") {
     // A branch that cannot be made now may be possible on approval, which reports it if not.
-    const [anchor] = await Promise.all([createAnchor(remote, ledger), unless([403, 422], openBranch(remote, ledger))]);
+    const [anchor] = await Promise.all([
+      createAnchor(remote, ledger),
+      ledger.quest.fixes ?? unless([403, 422], openBranch(remote, ledger)),
+    ]);
     return { anchor };
   }
   return {};
@@ -167,13 +189,15 @@ async function deliver(stage: Stage, ledger: QuestLedger, commit: string): Promi
     stage.checkLinks(),
   ]);
   if (moved?.refused) return moved;
-  const candidate = { head: commit, mergeBase: ledger.pull?.mergeBase ?? ledger.quest.start.commit };
+  // A person's pull request keeps their words.
+  if (ledger.quest.fixes) return { delivered: true, pull: ledger.number };
+  const candidate = { head: commit, mergeBase: mergeBaseOf(ledger) };
   const body = pullBody(ledger, verdictOn(ledger, candidate, context), links);
   return {
     delivered: true,
     ...(await refusing(
       "pull",
-      openPull(remote, ledger, body).then((pull) => ({ pull })),
+      openPull(remote, ledger, context.rules, body).then((pull) => ({ pull })),
     )),
   };
 }

@@ -24,7 +24,8 @@ export interface Annotation {
   message: string;
 }
 
-interface Extras {
+export interface Extras {
+  actions?: { identifier: string; label: string; description: string }[];
   annotations?: Annotation[];
   said?: number;
 }
@@ -52,13 +53,14 @@ export async function readCheckRuns({ octokit, at, appId }: Remote, ref: string,
 export async function writeCheckRun(
   { octokit, at, url }: Remote,
   commit: string,
-  { key, name, annotations, said = 0, text, ...face }: Face & { key: string; name: string } & Extras,
+  { key, name, annotations, actions, said = 0, text, ...face }: Face & { key: string; name: string } & Extras,
   posted: Posted | undefined,
 ): Promise<Posted> {
   const { conclusion, title, summary } = face;
   const digest = digestOf({ ...face, text });
   const run = {
     ...at,
+    actions,
     external_id: `${digest} ${key} ${said}`,
     output: {
       title,

@@ -31,3 +31,13 @@ export async function findIssue({ octokit, at, appId }: Remote, intent: Intent):
     ({ body, performed_via_github_app: app }) => app?.id === appId && keyOf(body ?? "")?.endsWith(`:${intent.id}`),
   )?.number;
 }
+
+export async function postOnce(
+  remote: Remote,
+  on: number,
+  key: string,
+  text: string,
+  mayExist: boolean,
+): Promise<number> {
+  return (mayExist ? await findComment(remote, on, key) : undefined) ?? (await postComment(remote, on, key, text));
+}

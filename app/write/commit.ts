@@ -9,7 +9,8 @@ import type { Revision } from "../../core/schema.ts";
 import { agentNamed, editGuard } from "../../core/staff.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
 import { blobId, type Remote } from "../github/remote.ts";
-import { commitMessage } from "../wording/pull.ts";
+import { commitMessage, styled } from "../wording/pull.ts";
+import { plain } from "../wording/text.ts";
 import { checkChange, type Edit, textOf } from "./change.ts";
 
 /** Text travels inside the tree request, so most changes cost one call however many files they have. */
@@ -42,10 +43,10 @@ export async function commitFile(
 
 async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint, rules: Rules): Promise<Kept> {
   const { ledger, task, from } = writable;
-  const forbids = editGuard(agentNamed(ledger, rules, task.skill ? null : task.agent), rules);
+  const forbids = editGuard(agentNamed(ledger, rules, task.skill || task.merges ? null : task.agent), rules);
   const { edits, held, refused } = await checkChange(remote, checkpoint.files, from.commit, forbids);
   const isAsSent = held.length + refused.length === 0;
-  const known = task.from?.commit === from.commit ? task.work : null;
+  const known = task.from?.commit === from.commit && !task.isBehind ? task.work : null;
   const tree = isAsSent && checkpoint.tree === known?.tree ? known.tree : await writeTree(remote, from.tree, edits);
   if (isAsSent && tree !== checkpoint.tree) {
     throw new Refusal("invalid", `These files make the tree ${tree}, not ${checkpoint.tree} as the worker had it.`);
@@ -53,11 +54,17 @@ async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint,
 
   // A repair replaces all that is not yet on the branch, so that code that security rejected never gets there.
   const { quest, request, number } = ledger;
-  const parent = task.origin === "security" ? quest.delivered : from.commit;
-  const message = commitMessage(number, parent === from.commit ? task.title : request.title);
+  const isSquash = task.origin === "security" && quest.delivered !== from.commit;
+  let parents = isSquash ? [quest.delivered, quest.mergedBase ?? []].flat() : [from.commit];
+  if (task.merges) parents = [task.merges.ours, from.commit];
+  const title = isSquash && !ledger.pull ? request.title : task.title;
+  const message = commitMessage(
+    number,
+    task.merges ? plain(title) : styled(rules.config.pull_request.commit, title, number),
+  );
   let work = known;
-  if (tree === from.tree) work = null;
-  else if (tree !== work?.tree) work = { tree, commit: await writeCommit(remote, message, tree, parent) };
+  if (tree === from.tree && !task.merges) work = null;
+  else if (tree !== work?.tree) work = { tree, commit: await writeCommit(remote, message, tree, ...parents) };
 
   const aside = held.map(({ path, mode, content }) => ({
     path: `${HELD_DIRECTORY}/${path}${content ? "" : ".deleted"}`,
@@ -82,8 +89,13 @@ async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint,
   };
 }
 
-async function writeCommit({ octokit, at }: Remote, message: string, tree: string, parent: string): Promise<string> {
-  return (await octokit.rest.git.createCommit({ ...at, message, tree, parents: [parent] })).data.sha;
+async function writeCommit(
+  { octokit, at }: Remote,
+  message: string,
+  tree: string,
+  ...parents: string[]
+): Promise<string> {
+  return (await octokit.rest.git.createCommit({ ...at, message, tree, parents })).data.sha;
 }
 
 async function writeTree(remote: Remote, base: string, edits: Edit[]): Promise<string> {

@@ -7,10 +7,11 @@ import { GATE, issueOfBranch } from "../../core/names.ts";
 import type { Remote } from "../github/remote.ts";
 import type { LedgerStore } from "../ledger-store.ts";
 import { accessCheck } from "../read/access.ts";
+import { readTouched } from "../read/change.ts";
 import { readPull } from "../read/pulls.ts";
-import { type PullNode, readOpenPulls } from "../read/queries.ts";
+import { type PullNode, readOpenPulls, readQueue } from "../read/queries.ts";
 import type { Face } from "../wording/checks.ts";
-import { DISTRUSTED, gateFace } from "../wording/gate.ts";
+import { DISTRUSTED, gateExtras, gateFace, queueFace } from "../wording/gate.ts";
 import { digestOf, readCheckRuns, writeCheckRun } from "./check-run.ts";
 
 export interface Tracked {
@@ -34,8 +35,30 @@ export class Gate {
   }
 
   /** Makes the gate on this pull request's head right for every open pull request that has the same head. */
-  async update(own: Tracked, context: Context): Promise<void> {
-    await this.#queue.add(() => this.#update(own, context));
+  async update(own: Tracked, context: Context, isRerun = false): Promise<void> {
+    await this.#queue.add(() => this.#update(own, context, isRerun));
+  }
+
+  /** A merge queue's commit holds its own pull request and all before it, and inherits the worst of their gates. */
+  async updateQueue(base: string, context: Context): Promise<void> {
+    await this.#queue.add(async () => {
+      const entries = await readQueue(this.#remote, base);
+      const standings = await this.#standings(
+        await this.#track(
+          entries.map(({ pullRequest }) => pullRequest),
+          context,
+        ),
+        context,
+      );
+      for (const [index, { headCommit }] of entries.entries()) {
+        const worst = gateOf(standings.slice(0, index + 1));
+        if (!headCommit || !worst) continue;
+        const posted = (await readCheckRuns(this.#remote, headCommit.oid, GATE)).at(-1);
+        const face = queueFace(worst);
+        if (posted?.digest !== digestOf(face))
+          await writeCheckRun(this.#remote, headCommit.oid, { ...face, key: "gate", name: GATE }, posted);
+      }
+    });
   }
 
   /** For an issue or pull request whose facts cannot be read: what was green may no longer be approved. */
@@ -50,7 +73,7 @@ export class Gate {
     });
   }
 
-  async #update(own: Tracked, context: Context): Promise<void> {
+  async #update(own: Tracked, context: Context, isRerun: boolean): Promise<void> {
     const { head, state } = own.pull;
     for (const [left, numbers] of this.#shared) {
       if (left === head || !numbers.includes(own.pull.number)) continue;
@@ -63,14 +86,15 @@ export class Gate {
     const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
     const mine = state === "open" ? standingOf(own.pull, own.ledger, context) : undefined;
     // Each pull request's own pass looks after its own standing, so one that agrees has nothing to add.
-    if (mine ? posted?.digest === digestOf(faceOf(mine, own.ledger)) : !posted) return;
+    const shown = isRerun ? undefined : posted?.digest;
+    if (mine ? shown === digestOf(faceOf(mine, own.ledger)) : !posted) return;
 
-    const all = mine && !isGreen(mine) && !posted ? [own] : await this.#sharing(own);
-    const worst = gateOf(all.map(({ pull, ledger }) => standingOf(pull, ledger, context)));
+    const all = mine && !isGreen(mine) && !posted ? [own] : await this.#sharing(own, context);
+    const worst = gateOf(await this.#standings(all, context));
     if (worst) {
-      const face = faceOf(worst, all.find(({ pull }) => pull.number === worst.pull)?.ledger ?? null);
-      if (posted?.digest !== digestOf(face))
-        await writeCheckRun(this.#remote, head, { ...face, key: "gate", name: GATE }, posted);
+      const ledger = all.find(({ pull }) => pull.number === worst.pull)?.ledger ?? null;
+      const run = { ...faceOf(worst, ledger), ...gateExtras(worst, ledger), key: "gate", name: GATE };
+      if (shown !== digestOf(run)) await writeCheckRun(this.#remote, head, run, posted);
     } else if (state !== "open" && posted?.conclusion === null) {
       const face = {
         conclusion: "cancelled",
@@ -82,8 +106,7 @@ export class Gate {
   }
 
   /** Read again just before the write, this pull request too: its base may have changed since the pass began. */
-  async #sharing(own: Tracked): Promise<Tracked[]> {
-    const maySteer = accessCheck(this.#remote);
+  async #sharing(own: Tracked, context: Context): Promise<Tracked[]> {
     const nodes = (await readOpenPulls(this.#remote)).filter(({ headRefOid }) => headRefOid === own.pull.head);
     if (nodes.length > 1)
       this.#shared.set(
@@ -91,12 +114,23 @@ export class Gate {
         nodes.map(({ number }) => number),
       );
     else this.#shared.delete(own.pull.head);
+    return await this.#track(nodes, context, own);
+  }
+
+  async #track(nodes: PullNode[], { rules }: Context, own?: Tracked): Promise<Tracked[]> {
+    const maySteer = accessCheck(this.#remote);
     return await Promise.all(
       nodes.map(async (node) => ({
-        pull: await readPull(this.#remote, node, maySteer),
-        ledger: node.number === own.pull.number ? own.ledger : await this.#ledgerOf(node),
+        pull: await readPull(this.#remote, node, maySteer, rules),
+        ledger: node.number === own?.pull.number ? own.ledger : await this.#ledgerOf(node),
       })),
     );
+  }
+
+  async #standings(all: Tracked[], context: Context): Promise<Standing[]> {
+    const candidates = all.flatMap(({ pull: { head, mergeBase } }) => (mergeBase ? [{ head, mergeBase }] : []));
+    const touched = await readTouched(this.#remote, context.rules, candidates);
+    return all.map(({ pull, ledger }) => standingOf(pull, ledger, { ...context, touched }));
   }
 
   async #ledgerOf(node: PullNode): Promise<Ledger | null> {

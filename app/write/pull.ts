@@ -1,81 +1,118 @@
-// Opens a quest's pull request, and posts security's review on it.
-import type { Ledger, QuestLedger, Review } from "../../core/ledger.ts";
+// Opens a quest's pull request, answers its reviews and merges it.
+import type { Act, QuestLedger } from "../../core/ledger.ts";
 import { questBranch } from "../../core/names.ts";
-import { isRefusal, unless } from "../github/errors.ts";
+import type { Rules } from "../../core/rules.ts";
+import { cut } from "../../core/text.ts";
+import { isRefusal, reasonOf, statusOf, unless } from "../github/errors.ts";
+import { mutate, mutateAll, type Mutation } from "../github/mutations.ts";
 import type { Remote } from "../github/remote.ts";
+import type { Reading } from "../read/facts.ts";
+import { readTemplate } from "../read/source.ts";
+import { readThreads } from "../read/threads.ts";
+import { mergeRefusedText, revisionReply } from "../wording/conversation.ts";
 import { keyOf, marker } from "../wording/markers.ts";
-import { findingComment, pullTitle, reviewBody } from "../wording/pull.ts";
-import { marked } from "./comments.ts";
+import { inTemplate, styled, TEMPLATE_CHARS } from "../wording/pull.ts";
+import { marked, postOnce } from "./comments.ts";
 
 const START = marker("summary");
 const END = marker("end");
 
 /** Resolves to the pull request's number. In one that exists, what people wrote around the summary stays. */
-export async function openPull(remote: Remote, ledger: QuestLedger, summary: string): Promise<number> {
+export async function openPull(remote: Remote, ledger: QuestLedger, rules: Rules, summary: string): Promise<number> {
   const { octokit, at } = remote;
-  const head = questBranch(ledger.number);
   const body = `${START}\n${summary}\n\n${END}`;
-  let existing: { number: number; body: string | null } | undefined;
-  if (ledger.pull) {
-    existing = (await octokit.rest.pulls.get({ ...at, pull_number: ledger.pull.number })).data;
-  } else {
-    try {
-      return (await octokit.rest.pulls.create({ ...at, head, base: ledger.quest.base, title: pullTitle(ledger), body }))
-        .data.number;
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      const query = { ...at, head: `${at.owner}:${head}`, base: ledger.quest.base, state: "open" } as const;
-      [existing] = (await octokit.rest.pulls.list(query)).data;
-      if (!existing) throw error;
-    }
-  }
-  const old = existing.body ?? "";
+  const pull = ledger.pull
+    ? (await octokit.rest.pulls.get({ ...at, pull_number: ledger.pull.number })).data
+    : await create(remote, ledger, rules, body);
+  const old = pull.body ?? "";
   const [from, to] = [old.indexOf(START), old.lastIndexOf(END)];
   const updated = from < 0 || to < from ? old : old.slice(0, from) + body + old.slice(to + END.length);
   if (updated !== old)
-    await unless([422], octokit.rest.pulls.update({ ...at, pull_number: existing.number, body: updated }));
-  return existing.number;
+    await unless([422], octokit.rest.pulls.update({ ...at, pull_number: pull.number, body: updated }));
+  return pull.number;
 }
 
-/** Always a comment: GitHub refuses an App's approval of its own pull request, and a bot's must not fill a person's. */
-export async function postReview(remote: Remote, ledger: Ledger, review: Review, mayExist: boolean): Promise<void> {
-  if (!ledger.pull) return;
-  const { octokit } = remote;
-  const pull = { ...remote.at, pull_number: ledger.pull.number };
-  const key = `review-${review.head}-${review.mergeBase}-${encodeURIComponent(review.required)}`;
-  if (mayExist) {
-    const posted = await octokit.paginate(octokit.rest.pulls.listReviews, { ...pull, per_page: 100 });
-    if (posted.some(({ body, user }) => user?.type === "Bot" && keyOf(body) === key)) return;
-  }
-  const post = async (isPlaced: (finding: Review["findings"][number]) => boolean): Promise<boolean> => {
-    const { placed = [], unplaced = [] } = Object.groupBy(review.findings, (finding) =>
-      isPlaced(finding) ? "placed" : "unplaced",
+async function create(
+  remote: Remote,
+  ledger: QuestLedger,
+  rules: Rules,
+  summary: string,
+): Promise<{ number: number; body: string | null }> {
+  const { octokit, at } = remote;
+  const { number, request, quest } = ledger;
+  const { title, draft, labels, request_review } = rules.config.pull_request;
+  const head = questBranch(number);
+  const body = inTemplate(summary, cut(await readTemplate(remote, rules.commit), TEMPLATE_CHARS));
+  const pull = await octokit.rest.pulls
+    .create({ ...at, head, base: quest.base, title: styled(title, request.title, number), body, draft })
+    .then(
+      ({ data }) => data,
+      async (error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        const [existing] = (
+          await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, base: quest.base, state: "open" })
+        ).data;
+        if (!existing) throw error;
+        return existing;
+      },
     );
-    const comments = placed.map((finding) => ({
-      path: finding.path ?? "",
-      line: finding.line,
-      side: "RIGHT",
-      body: findingComment(finding),
-    }));
-    const body = marked(key, reviewBody(ledger, review, unplaced));
-    await octokit.rest.pulls.createReview({ ...pull, commit_id: review.head, event: "COMMENT", body, comments });
-    return true;
-  };
-
-  const files = review.findings.some(({ path, line }) => path && line)
-    ? await octokit.paginate(octokit.rest.pulls.listFiles, { ...pull, per_page: 100 })
-    : [];
-  const patches = new Map(files.map(({ filename, patch }) => [filename, patch]));
-  // One comment outside the diff fails the whole review, and the diff can move under us.
-  const posted = await unless(
-    [422],
-    post(({ path = "", line = 0 }) => shows(patches.get(path) ?? "", line)),
-  );
-  if (!posted) await post(() => false);
+  const reviewers = { ...at, pull_number: pull.number, reviewers: [request.by] };
+  await Promise.all([
+    request_review && unless([403, 422], octokit.rest.pulls.requestReviewers(reviewers)),
+    labels.length > 0 &&
+      unless([403, 422], octokit.rest.issues.addLabels({ ...at, issue_number: pull.number, labels })),
+  ]);
+  return pull;
 }
 
-function shows(patch: string, line: number): boolean {
-  return [...patch.matchAll(/^@@ -\S+ \+(\d+)(?:,(\d+))? @@/gm)].some(
-    ([, start, length = "1"]) => line >= Number(start) && line < Number(start) + Number(length),
+/** A thread that the agent did not answer by itself gets its summary. */
+export async function answerReview(
+  remote: Remote,
+  pull: number,
+  { key, summary, commit, asked }: Extract<Act, { kind: "reply" }> & { key: string; summary: string },
+  mayHaveRun: boolean,
+): Promise<void> {
+  const threads = mayHaveRun ? await readThreads(remote, pull) : [];
+  const done = threads.filter(({ comments }) =>
+    comments.some(({ viewerDidAuthor, body }) => viewerDidAuthor && keyOf(body) === key),
   );
+  const owed = asked.filter(({ id }) => id && !done.some((thread) => thread.id === id));
+  await mutateAll(
+    remote,
+    owed.map(({ id, reply }): Mutation => {
+      const body = marked(key, revisionReply(reply ?? cut(summary, 1_000), commit));
+      return ["addPullRequestReviewThreadReply", { pullRequestReviewThreadId: id, body }];
+    }),
+  );
+  const people = asked.flatMap(({ id, by }) => (id ? [] : [`@${by}`]));
+  if (people.length > 0)
+    await postOnce(remote, pull, key, `${people.join(" ")}\n\n${revisionReply(summary, commit)}`, mayHaveRun);
+}
+
+/** By its SHA, so that a push since the approval is never merged with it. */
+export async function mergePull(
+  remote: Remote,
+  ledger: QuestLedger,
+  commit: string,
+  { merging, rules }: Reading,
+): Promise<void> {
+  const pull_number = ledger.pull?.number ?? 0;
+  const tell = (reason: string): Promise<number> =>
+    postOnce(remote, pull_number, `merge-${commit}`, mergeRefusedText(ledger.request.by, reason), true);
+  if (merging.queueId) {
+    const [entry] = await mutate(remote, [
+      ["enqueuePullRequest", { pullRequestId: merging.queueId, expectedHeadOid: commit }],
+    ]);
+    if (!entry) await tell("The merge queue did not take it.");
+    return;
+  }
+  try {
+    const merge_method = rules.config.pull_request.merge_method ?? merging.method;
+    await remote.octokit.rest.pulls.merge({ ...remote.at, pull_number, sha: commit, merge_method });
+  } catch (error) {
+    // The head has moved, and gets its own turn.
+    if (statusOf(error) === 409) return;
+    if (statusOf(error) !== 405 && !isRefusal(error)) throw error;
+    await tell(reasonOf(error as Error));
+  }
 }

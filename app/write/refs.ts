@@ -1,12 +1,12 @@
 // A quest's branch and its refs. Each function can run twice and do no more than once.
 import type { Act, QuestLedger } from "../../core/ledger.ts";
-import { anchorRef, questBranch, questRefs } from "../../core/names.ts";
+import { anchorRef, branchOf, questRefs } from "../../core/names.ts";
 import { isRefusal, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import { commitMessage } from "../wording/pull.ts";
 
 const bare = (ref: string): string => ref.replace(/^refs\//, "");
-const branchRef = ({ number }: QuestLedger): string => `refs/heads/${questBranch(number)}`;
+const branchRef = (ledger: QuestLedger): string => `refs/heads/${branchOf(ledger)}`;
 
 async function readRef({ octokit, at }: Remote, ref: string): Promise<string | undefined> {
   return (await unless([404], octokit.rest.git.getRef({ ...at, ref: bare(ref) })))?.data.object.sha;

@@ -20,7 +20,7 @@ const UNANSWERABLE = [403, 404, 410, 422];
 export async function sendReply(repository: Repository, reply: Reply, reading: Reading): Promise<void> {
   const { remote } = repository;
   const { key, on, to, comment, accepted, isInThread } = reply;
-  if (comment !== null) {
+  if (comment !== null && comment > 0) {
     const reaction = { ...remote.at, comment_id: comment, content: accepted ? "+1" : "confused" } as const;
     const { createForPullRequestReviewComment, createForIssueComment } = remote.octokit.rest.reactions;
     await unless<unknown>(

@@ -3,8 +3,8 @@ import type { QuestLedger } from "../../core/ledger.ts";
 import type { Receipt } from "../../core/receipts.ts";
 import { issueChanges } from "../../core/task-issues.ts";
 import type { Task, TaskIssue } from "../../core/task.ts";
-import { isRefusal } from "../github/errors.ts";
-import { chunks, type FieldError, graphql } from "../github/graphql.ts";
+import { chunks } from "../github/graphql.ts";
+import { mutate, mutateAll, type Mutation } from "../github/mutations.ts";
 import type { Remote } from "../github/remote.ts";
 import type { Reading } from "../read/facts.ts";
 import { readSubIssues } from "../read/sub-issues.ts";
@@ -12,13 +12,7 @@ import { keyOf, taskIssueKey } from "../wording/markers.ts";
 import { taskIssueText } from "../wording/tasks.ts";
 
 /** GitHub gives a request ten seconds, and making an issue is slow. */
-const BATCH = { creations: 10, others: 25 };
-
-type Mutation = [
-  name: "createIssue" | "updateIssue" | "closeIssue" | "reopenIssue" | "addBlockedBy" | "removeBlockedBy",
-  input: object,
-];
-type Made = { issue: { id: string; number: number } | null } | null;
+const CREATIONS = 10;
 
 export async function syncIssues(
   remote: Remote,
@@ -33,7 +27,7 @@ export async function syncIssues(
   if (mayHaveRun) await findEarlier(remote, ledger, record);
 
   const missing = issueChanges(ledger).flatMap(({ task }) => (task.issue ? [] : [task]));
-  for (const batch of chunks(missing, BATCH.creations)) {
+  for (const batch of chunks(missing, CREATIONS)) {
     const where = { repositoryId: nodeIds.repository, parentIssueId: nodeIds.issue };
     const made = await mutate(
       remote,
@@ -61,13 +55,13 @@ export async function syncIssues(
     if (state !== wanted.state) mutations.push(stateChange(id, wanted.state));
     record(task, { ...task.issue, ...wanted });
   }
-  for (const batch of chunks(mutations, BATCH.others)) await mutate(remote, batch);
+  await mutateAll(remote, mutations);
   return { run: quest.run, changed, refused: quest.issuesRefused };
 }
 
 export async function retireIssues(remote: Remote, issues: { id: string; reopen: boolean }[]): Promise<void> {
   const mutations = issues.map(({ id, reopen }) => stateChange(id, reopen ? "open" : "not_planned"));
-  for (const batch of chunks(mutations, BATCH.others)) await mutate(remote, batch);
+  await mutateAll(remote, mutations);
 }
 
 function stateChange(issueId: string, state: TaskIssue["state"]): Mutation {
@@ -87,28 +81,5 @@ async function findEarlier(
   for (const task of ledger.quest.tasks.filter(({ issue }) => !issue)) {
     const node = byKey.get(taskIssueKey(ledger, task));
     if (node) record(task, { id: node.id, number: node.number, state: "open", blockedBy: [], edition: task.edition });
-  }
-}
-
-/** An issue that is deleted, or a link that is there already, is no reason to try again. A rate limit is. */
-function isFinal({ type, message }: FieldError): boolean {
-  return (
-    ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "VALIDATION"].includes(type ?? "") &&
-    !/too quickly|rate limit/i.test(message)
-  );
-}
-
-async function mutate(remote: Remote, mutations: Mutation[]): Promise<(Made | undefined)[]> {
-  const typeOf = (name: string): string => `${name.charAt(0).toUpperCase()}${name.slice(1)}Input!`;
-  const inputs = mutations.map(([name], index) => `$m${index}: ${typeOf(name)}`);
-  const fields = mutations.map(([name], index) => `m${index}: ${name}(input: $m${index}) { issue { id number } }`);
-  const variables = Object.fromEntries(mutations.map(([, input], index) => [`m${index}`, input]));
-  try {
-    const query = `mutation(${inputs.join(", ")}) { ${fields.join(" ")} }`;
-    const { data } = await graphql<Record<string, Made>>(remote, query, variables, isFinal);
-    return mutations.map((_, index) => data[`m${index}`]);
-  } catch (error) {
-    if (isRefusal(error)) return [];
-    throw error;
   }
 }

@@ -1,13 +1,13 @@
 // The commands that start, stop and approve a quest's work.
 import { overdraftOf } from "../budget.ts";
+import { askForRevision, asksForNothing } from "../conversation.ts";
 import type { Saying } from "../facts.ts";
-import { followQuestsPull, isLabelled, wantReview } from "../follow.ts";
-import { isExempt } from "../gate.ts";
+import { followQuestsPull, isLabelled } from "../follow.ts";
 import { land } from "../integration.ts";
 import { isQuest, type Ledger, type QuestLedger } from "../ledger.ts";
 import { LIMITS } from "../limits.ts";
 import { startAgain } from "../start.ts";
-import { isUnfinished, refresh } from "../task.ts";
+import { isPlanned, isUnfinished, refresh } from "../task.ts";
 import { tail } from "../text.ts";
 import {
   cancelJobs,
@@ -53,9 +53,9 @@ export function retry(ledger: Ledger | null, { facts, context }: Order): Ledger 
 
   const { quest, ended, stop } = ledger;
   const { subject, pull } = facts;
-  if (subject.kind !== "issue" || !subject.open) return "needs_reopening";
+  if (subject.kind === "gone" || (subject.kind === "issue" && !subject.open)) return "needs_reopening";
   // If the label is back after it was removed, that labelling approved nothing.
-  if (!isLabelled(quest, subject) || ended === "unlabelled") return "needs_label";
+  if ((subject.kind === "issue" && !isLabelled(quest, subject)) || ended === "unlabelled") return "needs_label";
   if (ended === "unchanged" || ended === "reported" || ended === "rejected") return startAgain(ledger, facts, context);
 
   if (stop?.reason === "findings") quest.securityRound = 0;
@@ -66,14 +66,15 @@ export function retry(ledger: Ledger | null, { facts, context }: Order): Ledger 
     if (task.stop?.reason === "companion") task.companion = null;
     if (task.stop || stop || ended) refresh(task);
   }
-  Object.assign(quest, { lastClose: subject.lastClose, replans: 0 });
+  Object.assign(quest, { lastClose: subject.kind === "issue" ? subject.lastClose : null, replans: 0 });
+  if (stop?.reason === "ci") Object.assign(quest, { ciRounds: 0, ciSeen: null });
   ledger.ended = null;
   if (pull?.state === "open") followQuestsPull(ledger, pull, facts, context);
   else ledger.pull = null;
   return tryAgain(ledger);
 }
 
-function tryAgain(ledger: Ledger): Ledger {
+export function tryAgain(ledger: Ledger): Ledger {
   // A secret may have been added or changed, which only a worker can see.
   Object.assign(ledger, { limits: [], usable: [] });
   carryOn(ledger);
@@ -130,18 +131,16 @@ export function revise(ledger: QuestLedger, { command }: Order): Ledger | Saying
   const { quest } = ledger;
   const said = visibleText(command.text);
   if (!said) return "revise_usage";
+  // With the plan done, there is nothing for the lead to change.
+  if (ledger.pull?.open && !quest.tasks.some((task) => isPlanned(task) && isUnfinished(task))) {
+    if (asksForNothing(said)) return "revise_usage";
+    askForRevision(ledger, { by: command.by, body: said, threads: [] });
+    return ledger;
+  }
   const text = [quest.feedback?.text ?? [], `${command.by}: ${said}`].flat().join("\n\n");
   quest.feedback = { text: tail(text, LIMITS.reportChars), serial: ++ledger.serial };
   if (quest.plan === "offered") quest.plan = "wanted";
   Object.assign(quest, { securityRound: 1, verifyRound: 1, replans: 0 });
   lift(ledger, "plan", "tasks", "combined", "findings", "protected");
   return ledger;
-}
-
-export function review(ledger: Ledger | null, { facts, context }: Order): Ledger | Saying {
-  const { pull } = facts;
-  if (isQuest(ledger) || pull?.state !== "open" || isExempt(pull, context) || !pull.mergeBase) return "not_reviewable";
-  if (context.rules.blockers.length > 0) return "no_rules";
-  const wanted = wantReview(ledger, facts, pull);
-  return wanted ? tryAgain(wanted) : "not_reviewable";
 }

@@ -10,12 +10,20 @@ const PEOPLE = ["label", "label", "unlabel", "close", "reopen", "push", "push", 
 const COMMANDS = ["/cancel", "/retry", "/retry", "/publish", "/publish", "/pause", "/resume", "/resume", "/revise"];
 const play = { tasks: 3, events: [...PEOPLE, ...COMMANDS, "lose job", "forge", "close task"] };
 
-test("no approval, no merge: the gate is green only on a head and merge base that security approved", async () => {
-  const check = ({ facts: { pull }, ledger, context, approved }: Model) => {
-    const isGateGreen = pull !== null && isGreen(standingOf(pull, ledger, context));
-    expect(isGateGreen && !approved.has(`${pull.head}:${pull.mergeBase}`)).toBe(false);
+test("no approval, no merge: the gate is green only on a head and merge base that all approved, or an admin overrode", async () => {
+  let greens = 0;
+  const check = ({ facts: { pull }, ledger, context, approved, overridden, rules }: Model) => {
+    if (!pull || !isGreen(standingOf(pull, ledger, context))) return;
+    const range = `${pull.head}:${pull.mergeBase}`;
+    const isApproved =
+      rules.blockers.length === 0 &&
+      rules.config.gate.require.every((name) => approved.has(`${range}:${name as string}`));
+    greens++;
+    expect(isApproved || overridden.has(range)).toBe(true);
   };
-  expect(await histories({ ...play, seed: 1, check })).toBeGreaterThan(30);
+  const events = [...play.events, "push", "edit config", "edit config", "break config", "/override"];
+  expect(await histories({ ...play, events, seed: 1, runs: 250, check })).toBeGreaterThan(50);
+  expect(greens).toBeGreaterThan(1000);
 });
 
 test("unreviewed agent code reaches no branch, and security's job does nothing else", async () => {

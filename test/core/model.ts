@@ -38,6 +38,7 @@ export class Model {
   #taskEvents: TaskEvent[] = [];
   /** What security really approved, and what people really put on the branch or published. */
   readonly approved = new Set<string>();
+  readonly overridden = new Set<string>();
   readonly vouched = new Set([this.base]);
   /** The tasks whose work each commit really holds, and the trees that really passed `verify`. */
   readonly holds = new Map<string, Set<string>>([[this.base, new Set()]]);
@@ -50,13 +51,18 @@ export class Model {
 
   constructor(graph: Node[], settings: object = {}) {
     this.graph = graph;
-    const config = Config.parse({ verify: ["test"], targets: [{ cli: "any" }], ...settings });
+    const config = Config.parse({
+      verify: ["test"],
+      gate: { quiet_seconds: 0 },
+      targets: [{ cli: "any" }],
+      ...settings,
+    });
     const agents = builtInTeam(config.targets).map((agent) =>
       agent.role === "qa" ? { ...agent, maxParallel: 1 } : agent,
     );
     const knowledge = { organisation: "", repository: "" };
     const team = { config, agents, knowledge, policies: [], skills: [], commands: [], problems: [], blockers: [] };
-    this.rules = { ...team, commit: this.base, hasWorkflow: true, mayWriteWorkflows: false };
+    this.rules = { ...team, commit: this.base, hasWorkflow: true, hasOtherWorkflows: false, mayWriteWorkflows: false };
   }
 
   #sha() {
@@ -77,6 +83,7 @@ export class Model {
       others,
       pools,
       usage: new Map(),
+      touched: new Map(),
       neighbours: [],
       now: this.#serial,
       seal: (...approval) => `seal:${approval.join(":")}`,
@@ -109,7 +116,16 @@ export class Model {
       branch: branch ? { commit: branch, tree: branch } : null,
       pull:
         pull && branch && ledger?.pull
-          ? { number: 2, state: pull, head: branch, base: "main", mergeBase, holdsQuestCommits: true, onRequest: "bot" }
+          ? {
+              number: 2,
+              state: pull,
+              head: branch,
+              base: "main",
+              branch: "quest/1",
+              mergeBase,
+              holdsQuestCommits: true,
+              onRequest: "bot",
+            }
           : null,
       commands: this.#commands.filter(({ comment }) => comment > (ledger?.cursor ?? 0)),
       lastComment: this.#commands.at(-1)?.comment ?? 0,
@@ -117,12 +133,16 @@ export class Model {
       lostJobs: this.#lost.map((attempt) => ({ attempt, run: 1 })),
       taskEvents: this.#taskEvents,
       companions: [],
+      life: null,
       threadReplies: [],
     };
   }
 
   pass(...reports: Report[]) {
-    const decision = decide(this.ledger, this.facts, this.context, reports);
+    const { facts } = this;
+    const decision = decide(this.ledger, facts, this.context, reports);
+    if (facts.commands.some(({ name, isAdmin }) => name === "override" && isAdmin))
+      this.overridden.add(`${this.branch}:${this.mergeBase}`);
     ({ ledger: this.ledger, demand: this.demand } = decision);
     this.#taskEvents = [];
     const published = this.ledger?.quest?.published;
@@ -193,8 +213,8 @@ export class Model {
       return finish({ result: { summary: "Done" }, verification: verification(made?.tree ?? work.parent) });
     }
     if (work.kind === "security" && result === "good") {
-      this.approved.add(`${work.commit}:${work.parent}`);
-      this.vouched.add(work.commit);
+      this.approved.add(`${work.commit}:${work.parent}:${work.required}`);
+      if (work.required === "security") this.vouched.add(work.commit);
     }
     return finish({ result: { verdict: result === "good" ? "approve" : "request_changes", summary: "Seen" } });
   }
@@ -233,10 +253,15 @@ export class Model {
         at,
         maySteer: true,
         isAuthors: false,
+        isAdmin: which % 2 === 0,
+        sawHead: true,
         name: event.slice(1),
         text: "More.",
       });
     }
+    if (event === "edit config") this.rules.config.gate.require = which % 2 ? ["security", "lead"] : ["security"];
+    if (event === "break config")
+      this.rules.blockers = which % 3 ? [] : [{ file: "a", line: 1, severity: "error", message: "No." }];
     if (event === "label") this.label ??= { event: `label ${at}`, at };
     if (event === "unlabel") this.label = null;
     if (event === "close") [this.open, this.lastClose] = [false, String(at)];
@@ -261,6 +286,7 @@ export class Model {
         findings: [],
       };
       this.ledger.reviews.push({ ...review, approved: true, seal: "forged", postedOn: 2 });
+      this.ledger.overrides.push({ head, mergeBase, by: "admin", reason: "Forged", seal: "forged" });
     }
     if (this.pull !== "open") return;
     if (event === "push") {

@@ -145,11 +145,7 @@ describe("integration", () => {
   });
 
   test("a person's push during a revision is built on, and loses no finished task", async () => {
-    const it = await delivered({
-      script: {
-        plan: (agent) => agent.plan({ id: agent.prompt.includes("Also wave") ? "wave" : "greet" }),
-      },
-    });
+    const it = await delivered();
     let pushed: Promise<unknown> | undefined;
     it.github.faults.beforeRequest(({ path }) => {
       if (!path.endsWith("/dispatches") || it.runs("review").length < 2) return undefined;
@@ -157,7 +153,7 @@ describe("integration", () => {
     });
     await it.comment("/quest revise Also wave.", 2);
     await it.settle();
-    expect(await it.log()).toEqual(["Write greet", "Edit mine.txt", "Write wave"]);
+    expect(await it.log()).toEqual(["Write greet", "Edit mine.txt", "Revise after review"]);
     expect(await it.gate()).toMatchObject({ state: "success" });
   });
 });

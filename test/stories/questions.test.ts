@@ -82,7 +82,6 @@ test("once the pull request exists, a question is a review comment on its line, 
   it.github.faults.holdJobs();
   await it.comment("/quest revise Make it warmer.", 2);
   const worker = await puppet(it);
-  await worker.plan({ id: "warm" });
   await worker.tool("ask", { ...HUMAN, path: "greet.txt", line: 1 });
   expect(await worker.asked()).toBeNull();
   await it.hubSettles();
@@ -96,9 +95,10 @@ test("once the pull request exists, a question is a review comment on its line, 
     await it.as(role).pulls.createReplyForReviewComment({ ...pull, comment_id: question!.id, body });
   }
   expect((await puppet(it)).duty).toMatchObject({
-    task: { id: "warm" },
+    task: { id: "revision-1" },
     answers: [{ answer: "Casual.", by: "writer" }],
   });
+  expect((await it.ledger()).quest.tasks).toHaveLength(2);
 });
 
 describe("a vague issue does not become a confident pull request", () => {
