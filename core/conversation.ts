@@ -13,7 +13,7 @@ import { visibleText } from "./visible-text.ts";
 
 const MINUTE = 60_000;
 const PLEASANTRIES =
-  /\b(thanks?|thank you|thx|ty|cheers|lgtm|looks? (good|great|fine)|good|great|nice|perfect|awesome|ok(ay)?|sounds good|makes sense|got it|agreed|done|resolved|approved|ship it|to me|a lot|so much|very|work|job|all|for (the|this|that)( fix| change| update)?)\b|:[\w+-]+:|[+]1|@[\w-]+|[^\p{L}\p{N}?]/giu;
+  /\b(thank you|thanks?|thx|ty|cheers|lgtm|looks? (good|great|fine)|good|great|nice|perfect|awesome|ok(ay)?|sounds good|makes sense|got it|agreed|done|resolved|approved|ship it|to me|a lot|so much|very|work|job|all|for (the|this|that)( fix| change| update)?)\b|:[\w+-]+:|[+]1|@[\w-]+|[^\p{L}\p{N}?]/giu;
 
 export function asksForNothing(text: string): boolean {
   return text.length < 200 && text.replace(PLEASANTRIES, "") === "";

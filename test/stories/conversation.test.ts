@@ -167,16 +167,14 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
     required_review_thread_resolution: false,
   };
   const conditions = { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } };
-  await it
-    .as("admin")
-    .repos.createRepoRuleset({
-      ...at,
-      name: "Review",
-      enforcement: "active",
-      target: "branch",
-      conditions,
-      rules: [{ type: "pull_request", parameters }],
-    });
+  await it.as("admin").repos.createRepoRuleset({
+    ...at,
+    name: "Review",
+    enforcement: "active",
+    target: "branch",
+    conditions,
+    rules: [{ type: "pull_request", parameters }],
+  });
   const pass = async () => {
     await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "test", conclusion: "success" });
     await it.settle();

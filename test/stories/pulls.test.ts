@@ -288,17 +288,15 @@ describe("no approval, no merge", () => {
     } as const;
     const conditions = { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } };
     const bypass_actors = [{ actor_type: "RepositoryRole", actor_id: 5, bypass_mode: "always" } as const];
-    await it
-      .as("admin")
-      .repos.createRepoRuleset({
-        ...at,
-        name: "Queue",
-        enforcement: "active",
-        target: "branch",
-        conditions,
-        bypass_actors,
-        rules: [{ type: "merge_queue", parameters }],
-      });
+    await it.as("admin").repos.createRepoRuleset({
+      ...at,
+      name: "Queue",
+      enforcement: "active",
+      target: "branch",
+      conditions,
+      bypass_actors,
+      rules: [{ type: "merge_queue", parameters }],
+    });
     const enqueue = async (number: number) => {
       const query =
         "mutation($id: ID!) { enqueuePullRequest(input: {pullRequestId: $id}) { mergeQueueEntry { position } } }";
