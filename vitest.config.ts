@@ -17,7 +17,7 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 90_000,
     // A story spends much of its time waiting for other processes.
-    maxWorkers: 3,
+    maxWorkers: 4,
     unstubEnvs: true,
     server: { deps: { inline: [WORKFLOW_PACKAGES] } },
     projects: [

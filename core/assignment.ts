@@ -122,7 +122,7 @@ function anotherTry(
   if (!setback) return { avoid, delayMs };
   const { failure, detail, restarts } = setback;
   const restart = failure === "crash" ? "crash" : failure === "no_result" ? "reminder" : "fresh";
-  const backoff = failure === "crash" ? Math.min(250 * 3 ** (restarts - 1), 30_000) : 0;
+  const backoff = failure === "crash" ? Math.min(250 * 2 ** (restarts - 1), 30_000) : 0;
   return { avoid, delayMs: Math.max(delayMs, backoff), restart, lastFailure: detail || undefined };
 }
 

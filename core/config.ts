@@ -133,7 +133,7 @@ export const Config = z.strictObject({
       /** Their pull requests from this repository are reviewed unasked. */
       trusted_bots: listOf(Name, 50).default(["dependabot", "renovate"]),
       /** After a push overtakes a review, the next waits until there has been none for this long. */
-      quiet_seconds: whole(0, 600).default(10),
+      quiet_seconds: whole(0, 600).default(5),
       /** For the reviews of one pull request that is no quest's. */
       budget: z.strictObject(budget(50, 50_000_000, 25, 300)).prefault({}),
     })

@@ -55,9 +55,15 @@ function isQuests({ kind }: Assigned): boolean {
   return kind !== "errand" && kind !== "inbox";
 }
 
-/** Times, ids and ports differ between failures that are the same. */
+/** Failures are the same if they begin and end alike, apart from times, ids and ports. */
 function after(before: Setback | null, failure: Setback["failure"], detail: string): Setback {
-  const shape = (text: string): string => text.replace(/[\da-f]*\d[\da-f-]*/gi, "0");
+  const shape = (text: string): string =>
+    text
+      .trim()
+      .split("\n")
+      .filter((_, index, lines) => index < 2 || index === lines.length - 1)
+      .join()
+      .replace(/[\da-f-]+/gi, (word) => (/\d/.test(word) ? "0" : word));
   const isAlike = before?.failure === failure && (failure === "no_result" || shape(before.detail) === shape(detail));
   return { failure, detail, restarts: (before?.restarts ?? 0) + 1, alike: isAlike ? before.alike + 1 : 1 };
 }

@@ -28,7 +28,7 @@ export function reactionJson({ world }: Place, { id, content, user, createdAt }:
 function viaJson({ world }: Place, app: Integration): Json {
   return {
     ...appJson(world, app),
-    events: app.events.filter((it) => it !== "sub_issues" && it !== "issue_dependencies"),
+    events: app.events.filter((it) => !["sub_issues", "issue_dependencies", "merge_group"].includes(it)),
   };
 }
 

@@ -107,7 +107,7 @@ test("an added secret is a finding whatever the agent says, and one that the mer
 test("a private key and a token deep in a long file are each found once", async () => {
   const rig = workerRig();
   const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
-  const long = `${"line\n".repeat(1_990)}${key}${token("a")}\n${"line\n".repeat(500)}`;
+  const long = `${"line\n".repeat(1_990)}${key.toString()}${token("a")}\n${"line\n".repeat(500)}`;
   rig.assign("security", { commit: rig.commit({ long }), config: agent(APPROVE) });
   const [{ result }] = await rig.run();
   expect(result.findings.map(({ line }) => line)).toEqual([1_991, 1_990 + key.split("\n").length]);

@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import type { Remote } from "../../app/github/remote.ts";
 import { readPull } from "../../app/read/pulls.ts";
 import { questIssueOf } from "../../app/write/gate.ts";
+import { DEFAULT_CONFIG } from "../../core/config.ts";
+import type { Rules } from "../../core/rules.ts";
 
 const API = "https://github.example.com/api/v3";
 const remote = { id: 1, at: { owner: "acme", repo: "app" }, octokit: new Octokit({ baseUrl: API }) } as Remote;
@@ -27,7 +29,9 @@ test("a fork's pull request waits for a request and is no quest's; one too long 
     .query(true)
     .times(10)
     .reply(200, { total_commits: 5000, commits, merge_base_commit: { sha: "base" } });
-  expect(await readPull(remote, fromFork, () => Promise.resolve(true))).toMatchObject({
+  expect(
+    await readPull(remote, fromFork, () => Promise.resolve(true), { config: DEFAULT_CONFIG } as Rules),
+  ).toMatchObject({
     onRequest: "fork",
     mergeBase: "base",
     holdsQuestCommits: true,

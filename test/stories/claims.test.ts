@@ -23,6 +23,12 @@ async function waitingJob(options?: Parameters<typeof story>[0]) {
   return { it, call, claim };
 }
 
+/** The same answer, a moment later. */
+const again = (answer: { assignment: object }) => ({
+  ...answer,
+  assignment: { ...answer.assignment, timeLeftMs: expect.any(Number) },
+});
+
 const PLAN = { tasks: [{ id: "a", title: "Write a", description: "Write it." }] };
 
 test("a webhook with a wrong signature is refused and changes nothing", async () => {
@@ -99,7 +105,7 @@ test("the first claim wins and can be repeated; a second is refused, and that jo
   expect(first).toMatchObject({ status: 200, assignment: { kind: "plan" } });
   await it.settle();
   const ledger = await it.tip("questline/ledger");
-  expect(await claim(anotherRun)).toEqual(first);
+  expect(await claim(anotherRun)).toEqual(again(first));
   expect(await claim({}, { nonce: "the-nonce-of-another" })).toMatchObject({ status: 409, refusal: "stale" });
   expect(await it.file("questline/ledger", "quests/0/1.json")).not.toMatch(new RegExp(`${NONCE}|${first.ticket}`));
 
@@ -130,7 +136,7 @@ test("a ticket allows only what the current assignment may do, and a stale one n
   });
   const finish = { assignment: plan.id, outcome: { result: PLAN } };
   const next = await call("finish", ticket, finish);
-  expect(await call("finish", ticket, finish)).toEqual(next);
+  expect(await call("finish", ticket, finish)).toEqual(again(next));
 
   const { id } = next.assignment;
   const approval = { verdict: "approve", summary: "By its author." };
@@ -155,13 +161,13 @@ test("a ticket allows only what the current assignment may do, and a stale one n
     message: expect.stringContaining("as the worker had it"),
   });
   const unverified = { result: { summary: "Done" }, verification: { tree: "1".repeat(40), passed: [] } };
-  const again = await call("finish", ticket, { assignment: id, outcome: unverified });
-  expect(again.assignment).toMatchObject({ kind: "implement", lastFailure: expect.stringContaining("not the tree") });
+  const retried = await call("finish", ticket, { assignment: id, outcome: unverified });
+  expect(retried.assignment).toMatchObject({ kind: "implement", lastFailure: expect.stringContaining("not the tree") });
 
   await it.comment("/quest cancel");
   await it.settle();
   const ledger = await it.tip("questline/ledger");
-  const stale = again.assignment.id;
+  const stale = retried.assignment.id;
   expect([
     await call("progress", ticket, { assignment: stale, step: "working", activity: [] }),
     await call("finish", ticket, { assignment: stale, outcome: unverified }),

@@ -118,7 +118,8 @@ describe("events are hints", () => {
     await it.label(await it.open("Unrelated"), "writer", "bug");
     await it.comment("Thanks!", 3);
     await it.as("writer").issues.update({ ...at, issue_number: 3, state: "closed" });
-    await it.commit("main", "notes.txt", "notes\n");
+    await it.branch("notes");
+    await it.commit("notes", "notes.txt", "notes\n");
     await it.settle();
     expect(it.github.stats().requests).toBe(before);
 

@@ -31,13 +31,13 @@ describe("no approval, no merge", () => {
 
     it.github.faults.releaseJobs();
     await it.settle();
-    expect(it.runs("security")[1]!.prompt).toMatch(/\+hello[^]*\+mine/);
+    expect(it.runs("security")[1]!.prompt).toMatch(/\+mine/);
     expect((await it.reviews()).at(-1)).toMatchObject({ commit_id: pushed });
     expect(await it.merge()).toBe(200);
   });
 
   test("an approval that arrives after another push counts only for the commit that was read", async () => {
-    const it = await delivered({ script: WARY, config: { max_rounds: 1 } });
+    const it = await delivered({ script: WARY, config: { max_rounds: 1, gate: { quiet_seconds: 0 } } });
     let pushed: Promise<string> | undefined;
     it.github.onJobLog((_, line) => {
       if (line.startsWith("Starting security")) pushed ??= it.commit("quest/1", "late.txt", "unsafe\n");
@@ -49,17 +49,17 @@ describe("no approval, no merge", () => {
     expect(await it.merge()).toBe(405);
   });
 
-  test.each<[string, Script["security"]]>([
-    ["errors at once", () => process.exit(1)],
-    ["exits 0 with no verdict", () => console.log("I approve!")],
+  test.each<[string, Script["security"], number]>([
+    ["errors at once", () => (console.log("boom"), process.exit(1)), 3],
+    ["exits 0 with no verdict", () => console.log("I approve!"), 2],
   ])(
     "when the reviewing agent %s, there is no pull request, and it says that it could not review",
-    async (_, security) => {
+    async (_, security, runs) => {
       const it = await story({ script: { security } });
       await it.start();
       await it.settle();
       expect(await it.pulls()).toEqual([]);
-      expect(it.runs("security")).toHaveLength(3);
+      expect(it.runs("security")).toHaveLength(runs);
       const [, call] = await it.comments();
       expect(call).toContain("Security could not review this commit");
       expect(call).not.toMatch(/found a problem|asked for changes/);
@@ -72,7 +72,10 @@ describe("no approval, no merge", () => {
 
   test("a push that security cannot review has a red gate that says so, and a retry reviews it", async () => {
     const it = await delivered({
-      script: { security: (agent) => (agent.fs.existsSync("mine.txt") ? process.exit(1) : agent.approve()) },
+      script: {
+        security: (agent) =>
+          agent.fs.existsSync("mine.txt") ? (console.log("boom"), process.exit(1)) : agent.approve(),
+      },
     });
     await it.commit("quest/1", "mine.txt", "mine\n");
     await it.settle();

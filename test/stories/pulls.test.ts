@@ -211,12 +211,10 @@ test("a fork is reviewed only on request, from its pull ref, and is never pushed
     });
   }
   await it.settle();
-  expect([it.github.stats().jobs, ...(await Promise.all([1, 2, 3].map(it.gate))).map((gate) => gate!.state)]).toEqual([
-    1,
-    "action_required",
-    "success",
-    "action_required",
-  ]);
+  expect([
+    it.github.stats().jobs,
+    ...(await Promise.all([1, 2, 3].map((number) => it.gate(number)))).map((gate) => gate!.state),
+  ]).toEqual([1, "action_required", "success", "action_required"]);
 
   it.github.pressButton("acme/app", (await gateRun(it, pull.head.sha)).id, "review", "writer");
   await it.settle();

@@ -251,6 +251,7 @@ describe("budgets", () => {
     await eventually(async () =>
       expect((await issues.listComments({ ...lib, issue_number: 1 })).data[0]!.body).toContain("monthly budget"),
     );
+    await it.hubSettles();
     expect((await it.comments()).join()).toContain("more than `policy.budget` allows");
   });
 });

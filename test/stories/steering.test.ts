@@ -85,7 +85,7 @@ describe("only people with write access steer", () => {
     expect(await it.comments()).toEqual([
       expect.stringContaining("Planning"),
       expect.stringContaining("@reader Only people with write access"),
-      expect.stringContaining("These are the commands"),
+      expect.stringContaining("There is no command"),
       expect.stringContaining("Planning"),
     ]);
     expect([await it.reactions(typo), await it.reactions(status)]).toEqual([["confused"], ["+1"]]);

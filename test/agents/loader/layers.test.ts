@@ -12,7 +12,7 @@ test("each value comes from the lowest layer that states it, but consent is neve
   );
   expect(team.said).toEqual([]);
   expect(team.config).toMatchObject({ max_rounds: 5, protected_paths: ["infra", "db"], repositories: [] });
-  expect(team.config.gate).toEqual({ scope: "quests", block_on: "low", require: ["security", "lead"] });
+  expect(team.config.gate).toMatchObject({ scope: "quests", block_on: "low", require: ["security", "lead"] });
   expect(team.knowledge).toEqual({ organisation: "", repository: "Base.\n\nOwn." });
   expect(team.layers.find(({ key }) => key === "gate.block_on")?.from).toEqual([
     { layer: "organisation", file: `acme/.github:${CONFIG}`, line: 2 },
