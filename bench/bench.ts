@@ -1,5 +1,4 @@
 // Prints the figures of docs/performance.md. Everything runs on loopback, against the stand-in, with the sandbox on.
-import { rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { sandboxAvailable } from "../action/sandbox/index.ts";
@@ -7,8 +6,9 @@ import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
 import { outputMemory, proxyStreaming } from "./output.ts";
+import { largePull, messageWrites, revisionCost, waitingJobs } from "./people.ts";
 import { type Measured, measureQuest } from "./quest.ts";
-import { chain, sampleRepository, type Shape } from "./sample.ts";
+import { chain, type Shape, withSample } from "./sample.ts";
 import { validateTime } from "./validate.ts";
 
 const GRAPH_SIZES = [5, 20, 100];
@@ -25,20 +25,10 @@ if (!(await sandboxAvailable())) {
 
 /** Counts are the worst of the runs, and times their median. */
 async function measure(shape: Partial<Shape>, latency: number, runs: number): Promise<Measured> {
-  const repository = await sampleRepository({
-    graph: chain(1),
-    slots: 4,
-    taskSeconds: 0,
-    files: 50,
-    changedFiles: 2,
-    ...shape,
-  });
   const all: Measured[] = [];
-  try {
+  await withSample(shape, async (repository) => {
     while (all.length < runs) all.push(await measureQuest(repository, latency));
-  } finally {
-    await rm(repository, { recursive: true, force: true });
-  }
+  });
   const worst = (key: keyof Measured): number => Math.max(...all.map((run) => run[key]));
   const usual = (key: keyof Measured): number => median(all.map((run) => run[key]));
   return {
@@ -102,7 +92,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const taskSeconds = Math.ceil((20 * (await measure({}, 0, 3)).jobStartMs) / 1000);
     for (const tasks of GRAPH_SIZES) {
       const graph = randomGraph(tasks, seed);
-      const slots = tasks > 20 ? 10 : 4;
+      const slots = 4;
       const { ms } = await measure({ graph, slots, taskSeconds }, 0, 1);
       const name = `Time for a random graph of ${tasks} tasks of ${taskSeconds} s on ${slots} slots, against its bound`;
       row(name, ms / 1000 / taskSeconds / boundOf(graph, slots), " times", { most: 1.15 });
@@ -117,6 +107,18 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const { peakMiB, sentAtFirstByte } = await proxyStreaming(1e9);
     row("The same for a model response of 1 GB, counted at the key proxy", peakMiB, " MiB", { most: 150 });
     row("Share of it that was sent when the agent had its first byte", 100 * sentAtFirstByte, "%", { most: 5 });
+  },
+
+  async people() {
+    row("API writes for a message between two running jobs", await messageWrites(), "", { most: 2 });
+    row("Jobs running while a quest waits for a person", await waitingJobs(), "", { most: 0 });
+    const revision = await revisionCost(30);
+    row("Revisions for a review of 30 comments", revision.commits, "", { most: 1 });
+    row("Jobs for it", revision.jobs, "", { most: 2 });
+    row("API requests for it", revision.requests, "");
+    const large = await largePull(5_000);
+    row("Files that security is shown, of a pull request of 5,000", large.shown, "", { least: 5_000 });
+    row("API requests for that review", large.requests, "");
   },
 
   async intake() {

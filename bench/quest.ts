@@ -8,7 +8,7 @@ import { ACTION_PATH, GATE } from "../core/names.ts";
 import { CLI } from "./measure.ts";
 import { AGENT_STARTED } from "./sample.ts";
 
-const AT = { owner: "acme", repo: "app" };
+export const AT = { owner: "acme", repo: "app" };
 /** Longer than the hub gathers changes to a comment, so that the last of them is counted. */
 const QUIET_MS = 1500;
 
@@ -26,32 +26,53 @@ export interface Measured extends Stats {
   jobStartMs: number;
 }
 
-export async function measureQuest(repository: string, latency: number): Promise<Measured> {
+export interface Local {
+  rest: Octokit["rest"];
+  /** All that the hub has ever asked, its start-up and the ledger branch's creation included. */
+  stats(): Promise<Stats>;
+  /** Labels a new issue. */
+  start(): Promise<unknown>;
+}
+
+export async function withLocal<Result>(
+  repository: string,
+  latency: number,
+  use: (local: Local) => Promise<Result>,
+): Promise<Result> {
   const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency)];
   const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
     const { apiUrl, tokens } = JSON.parse(line) as { apiUrl: string; tokens: { writer: string } };
     const { rest } = new Octokit({ baseUrl: apiUrl, auth: tokens.writer });
-    const { number: issue_number } = (await rest.issues.create({ ...AT, title: "Write the parts" })).data;
-
-    const began = Date.now();
-    await rest.issues.addLabels({ ...AT, issue_number, labels: ["quest"] });
-    while (!(await isGreen(rest))) await sleep(50);
-    const ms = Date.now() - began;
-
-    await sleep(QUIET_MS);
-    // All that the hub has ever asked, its start-up and the ledger branch's creation included.
-    const stats = (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats;
-    const { action, agent } = await startOf(rest);
-    return { ...stats, ms, startMs: agent - action, jobStartMs: agent - began };
+    return await use({
+      rest,
+      stats: async () => (await sleep(QUIET_MS), (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats),
+      start: () => rest.issues.create({ ...AT, title: "Write the parts", labels: ["quest"] }),
+    });
   } finally {
     local.kill();
     await local;
   }
 }
 
-async function isGreen({ pulls, checks }: Octokit["rest"]): Promise<boolean> {
+export async function until(test: () => Promise<boolean>): Promise<void> {
+  while (!(await test())) await sleep(50);
+}
+
+export function measureQuest(repository: string, latency: number): Promise<Measured> {
+  return withLocal(repository, latency, async (local) => {
+    const began = Date.now();
+    await local.start();
+    await until(() => isGreen(local.rest));
+    const ms = Date.now() - began;
+    const stats = await local.stats();
+    const { action, agent } = await startOf(local.rest);
+    return { ...stats, ms, startMs: agent - action, jobStartMs: agent - began };
+  });
+}
+
+export async function isGreen({ pulls, checks }: Octokit["rest"]): Promise<boolean> {
   const [pull] = (await pulls.list(AT)).data;
   const gate = pull && (await checks.listForRef({ ...AT, ref: pull.head.sha, check_name: GATE })).data.check_runs[0];
   return gate?.conclusion === "success";

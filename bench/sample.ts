@@ -1,5 +1,5 @@
 // A repository whose agents answer at once, or after a set sleep, so that all other time measured is Questline's.
-import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -11,6 +11,8 @@ export interface Shape {
   taskSeconds: number;
   files: number;
   changedFiles: number;
+  /** Shell commands that each task begins with. */
+  prelude: string;
 }
 
 export const AGENT_STARTED = "the agent has started";
@@ -19,7 +21,20 @@ export function chain(tasks: number): number[][] {
   return Array.from({ length: tasks }, (_, n) => (n > 0 ? [n - 1] : []));
 }
 
-export async function sampleRepository({ graph, slots, taskSeconds, files, changedFiles }: Shape): Promise<string> {
+export async function withSample<Result>(
+  shape: Partial<Shape>,
+  use: (dir: string) => Promise<Result>,
+): Promise<Result> {
+  const dir = await sampleRepository(shape);
+  try {
+    return await use(dir);
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+async function sampleRepository(shape: Partial<Shape>): Promise<string> {
+  const { graph = chain(1), slots = 4, taskSeconds = 0, files = 50, changedFiles = 2, prelude = "" } = shape;
   const dir = await mkdtemp(join(tmpdir(), "questline-bench-"));
   const plan = graph.map((earlier, n) => ({
     id: `t${n}`,
@@ -32,10 +47,13 @@ case $QUESTLINE_ASSIGNMENT in
   plan) questline-tool plan_submit '${JSON.stringify({ tasks: plan })}' ;;
   implement)
     ${taskSeconds > 0 ? `sleep ${taskSeconds}` : ""}
+    ${prelude}
     mkdir -p parts/$QUESTLINE_TASK
     for n in $(seq ${changedFiles}); do echo "part $n" > parts/$QUESTLINE_TASK/$n.txt; done
     questline-tool task_complete '{"summary": "Wrote it."}' ;;
-  *) questline-tool verdict_submit '{"verdict": "approve", "summary": "Looks right."}' ;;
+  *)
+    echo "files shown: $(grep -c '^diff --git')"
+    questline-tool verdict_submit '{"verdict": "approve", "summary": "Looks right."}' ;;
 esac
 `;
   const targets = [{ cli: "command", argv: ["sh", "{repo}/agent.sh"] }];

@@ -18,12 +18,9 @@ const OF_COMMIT = `query($owner: String!, $repo: String!, $oid: GitObjectID!) {
 const resultOf = ({ conclusion, state }: CheckNode): string => conclusion ?? state ?? "PENDING";
 const hasFailed = (check: CheckNode): boolean => FAILED.includes(resultOf(check));
 
-/** Questline's jobs run on the default branch's commits, and a check that only borrows the gate's name is nobody's CI. */
+/** A check that only borrows the gate's name is nobody's CI. */
 export function checksIn({ appId }: Remote, commit: Rollup | undefined): CheckNode[] {
-  const isOwn = ({ name, checkSuite }: CheckNode): boolean =>
-    name === GATE ||
-    checkSuite?.app?.databaseId === appId ||
-    (name === "work" && checkSuite?.app?.slug === "github-actions");
+  const isOwn = ({ name, checkSuite }: CheckNode): boolean => name === GATE || checkSuite?.app?.databaseId === appId;
   return commit?.statusCheckRollup?.contexts.nodes.filter((check) => !isOwn(check)) ?? [];
 }
 

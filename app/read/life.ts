@@ -6,7 +6,7 @@ import type { Remote } from "../github/remote.ts";
 import { scrubbed } from "../secrets.ts";
 import type { MaySteer } from "./access.ts";
 import { checksIn, ciOf, readFailures } from "./ci.ts";
-import { type LifeNode, type PullNode, revisionOf } from "./queries.ts";
+import { type CheckNode, type LifeNode, type PullNode, revisionOf } from "./queries.ts";
 import { type ReviewThread, speakerOf } from "./threads.ts";
 
 export interface Sources {
@@ -30,9 +30,7 @@ export async function readLife(
   const ci = ciOf(remote, rollup);
   const isNews = ci === "failed" && quest.ciSeen !== pull.head && quest.described === pull.head;
   // A change request stands until the same person approves or it is dismissed, whether or not a rule says so.
-  const verdicts = new Map(
-    reviews.filter(({ state }) => state !== "COMMENTED").map((review) => [review.author?.login, review]),
-  );
+  const verdicts = new Map((node.verdicts?.nodes ?? []).map((review) => [review.author?.login, review]));
   const objectors = [...verdicts.values()].filter(({ state }) => state === "CHANGES_REQUESTED");
   const isObjectedTo =
     rules.config.merge === "auto" &&
@@ -41,7 +39,7 @@ export async function readLife(
     reviews: reviews.map(({ fullDatabaseId }) => Number(fullDatabaseId)),
     remarks: await readRemarks(sources, fresh),
     ci,
-    isCiExpected: rules.hasOtherWorkflows || checksIn(remote, node.baseChecked?.target).length > 0,
+    isCiExpected: rules.hasOtherWorkflows || checksIn(remote, node.baseChecked?.target).some(isOutsideActions),
     failures: isNews ? await readFailures(remote, pull, rollup, node.baseChecked?.target) : [],
     conflictsWith: node.mergeable === "CONFLICTING" && node.baseRef ? revisionOf(node.baseRef) : null,
     isUnsettled: node.mergeable === "UNKNOWN",
@@ -51,6 +49,11 @@ export async function readLife(
       !isObjectedTo &&
       (node.reviewDecision ?? "APPROVED") === "APPROVED",
   };
+}
+
+/** With no other workflow, a job on the base's commit is one of Questline's own. */
+function isOutsideActions({ checkSuite }: CheckNode): boolean {
+  return checkSuite?.app?.slug !== "github-actions";
 }
 
 async function readRemarks(

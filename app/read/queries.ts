@@ -94,6 +94,8 @@ export interface LifeNode {
   reviews: {
     nodes: { fullDatabaseId: string; state: string; body: string; author: Actor | null; editor: Actor | null }[];
   } | null;
+  /** Apart, since every reply in a thread is a review too, and would crowd them out. */
+  verdicts: { nodes: { state: string; author: Actor | null }[] } | null;
   checked: { target: Rollup } | null;
   baseChecked: { target: Rollup } | null;
 }
@@ -135,6 +137,7 @@ export const ROLLUP = `... on Commit { statusCheckRollup { state contexts(first:
 } } }`;
 const LIFE = `id mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
   reviews(last: 100, states: [COMMENTED, CHANGES_REQUESTED, APPROVED]) { nodes { fullDatabaseId state body author ${WHO} editor ${WHO} } }
+  verdicts: reviews(last: 100, states: [CHANGES_REQUESTED, APPROVED]) { nodes { state author ${WHO} } }
   checked: headRef { target { ${ROLLUP} } }
   baseChecked: baseRef { target { ${ROLLUP} } }`;
 const COMMENTS = `{
