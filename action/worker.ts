@@ -33,6 +33,9 @@ async function work(job: Job, duty: Duty): Promise<Duty | null> {
   const finish = (outcome: Outcome): Promise<Duty | null> =>
     hub.finish({
       assignment: id,
+      ...(duty.kind === "security" && {
+        about: { kind: duty.kind, agent: duty.agent.name, commit: duty.commit, parent: duty.parent },
+      }),
       ...job.redactor.message({ ...reporter.target, ...reporter.measure(), runs: reporter.runs }),
       outcome: "failure" in outcome ? { ...outcome, detail: job.redactor.text(outcome.detail) } : outcome,
     });

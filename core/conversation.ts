@@ -12,6 +12,8 @@ import { halt, intend, lift } from "./transitions.ts";
 import { visibleText } from "./visible-text.ts";
 
 const MINUTE = 60_000;
+/** CI may take this many times as long to finish as to start. */
+const SLOW_CI = 9;
 const PLEASANTRIES =
   /\b(thank you|thanks?|thx|ty|cheers|lgtm|looks? (good|great|fine)|good|great|nice|perfect|awesome|ok(ay)?|sounds good|makes sense|got it|agreed|done|resolved|approved|ship it|to me|a lot|so much|very|work|job|all|for (the|this|that)( fix| change| update)?)\b|:[\w+-]+:|[+]1|@[\w-]+|[^\p{L}\p{N}?]/giu;
 
@@ -102,6 +104,11 @@ export function tendPull(ledger: QuestLedger, pull: PullFacts, life: PullLife, c
     quest.ciSilent = pull.head;
     intend(ledger, { kind: "ci", news: "silent", commit: pull.head, detail: [] }, context);
   }
+  const stuckAt = quest.movedAt + SLOW_CI * rules.config.ci_wait_minutes * MINUTE;
+  if (life.ci === "running" && now >= stuckAt && quest.ciSilent !== pull.head) {
+    quest.ciSilent = pull.head;
+    intend(ledger, { kind: "ci", news: "stuck", commit: pull.head, detail: life.undecided.slice(0, 20) }, context);
+  }
   const wantsMerge = rules.config.merge === "auto" && quest.mergeTried !== pull.head;
   // Absent CI is not passing CI, and CI that is about to start looks absent too.
   const isCiIn =
@@ -121,7 +128,7 @@ export function tendPull(ledger: QuestLedger, pull: PullFacts, life: PullLife, c
   if (life.isUnsettled) return now + Math.min(Math.max(age / 10, 5_000), MINUTE);
   if (!(life.ci === "running" || isAwaited || wantsMerge) || age > 24 * 60 * MINUTE) return undefined;
   const next = now + Math.min(Math.max(age / 2, MINUTE), 30 * MINUTE);
-  return Math.min(next, ...[overdueAt, quest.movedAt + MINUTE].filter((time) => time > now));
+  return Math.min(next, ...[overdueAt, stuckAt, quest.movedAt + MINUTE].filter((time) => time > now));
 }
 
 function mergeBase(ledger: QuestLedger, merges: NonNullable<Task["merges"]>): undefined {

@@ -114,6 +114,8 @@ export interface PullLife {
   remarks: Remark[];
   ci: "none" | "running" | "passed" | "failed";
   isCiExpected: boolean;
+  /** The checks that have neither passed nor failed. */
+  undecided: string[];
   /** Read only for a head whose CI has not been dealt with. */
   failures: CiFailure[];
   /** The base's tip, if the two conflict. */
@@ -125,7 +127,7 @@ export interface PullLife {
 }
 
 export interface Command {
-  /** Below zero for a press of a check run's button. */
+  /** Below zero for what is no comment: a review, or a press of a check run's button. */
   comment: number;
   /** The issue or pull request that the comment is on. */
   on: number;

@@ -118,7 +118,8 @@ function followBase(ledger: QuestLedger, facts: Facts, context: Context): QuestL
 /** Asks before the work begins, and again before the pull request opens. */
 export function followRivals(ledger: QuestLedger, { rivals }: IssueFacts, context: Context): void {
   const { quest } = ledger;
-  const pulls = rivals.filter((number) => !quest.rivals.includes(number));
+  // Anyone can open one, so a maintainer who has said to go on is not asked again.
+  const pulls = quest.rivals.length > 0 ? [] : rivals;
   if (pulls.length === 0) return lift(ledger, "duplicate");
   const isAtStart = !quest.opened && liveJobs(ledger).length === 0;
   const isAtEnd = candidateOf(ledger) !== null && !intends(ledger, "deliver");
@@ -142,7 +143,7 @@ export function followQuestsPull(ledger: QuestLedger, pull: PullFacts, { branch 
   // A person pushed. Their commit is the quest's head now, and work that is not on the branch is merged onto it.
   const tookOver = quest.published?.commit === quest.delivered;
   Object.assign(quest, { head: branch, delivered: branch.commit, verified: branch.tree, movedAt: context.now });
-  Object.assign(quest, { securityRound: 1, ciRounds: 0, mergedBase: null });
+  Object.assign(quest, { securityRound: 1, ciRounds: 0, mergedBase: null, hasPushes: true });
   for (const task of quest.tasks) {
     const isOvertaken = isPlanned(task)
       ? tookOver && (task.stop !== null || task.delivered)

@@ -30,7 +30,14 @@ export function landWhatFits(ledger: QuestLedger): void {
 export function land(ledger: QuestLedger, task: Task): void {
   ledger.quest.head = task.work ?? ledger.quest.head;
   ledger.quest.mergedBase = task.merges?.base.commit ?? ledger.quest.mergedBase;
-  Object.assign(task, { state: "done", landed: ++ledger.serial, conflict: null, feedback: null, notes: null });
+  Object.assign(task, {
+    state: "done",
+    delivered: task.delivered && !task.work,
+    landed: ++ledger.serial,
+    conflict: null,
+    feedback: null,
+    notes: null,
+  });
 }
 
 /** The task's agent resolves it on the merged tree. Its work as it was reviewed gets a ref of its own. */

@@ -32,6 +32,8 @@ const Quest = z.object({
   described: Sha.nullable(),
   /** Where an earlier run left the branch. Only from there may it be moved backwards. */
   replaces: Sha.nullable(),
+  /** Whether the branch holds a person's commits, which no later run may move it away from. */
+  hasPushes: z.boolean(),
   /** Whether the branch and the anchor have been asked for. */
   opened: z.boolean(),
   /** The quest's own empty commit, which carries its check runs. */
@@ -183,7 +185,7 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("reply"), task: z.string(), commit: Sha.nullable(), asked: Task.shape.asked }),
   z.object({
     kind: z.literal("ci"),
-    news: z.enum(["silent", "on_base", "unchanged"]),
+    news: z.enum(["silent", "stuck", "on_base", "unchanged"]),
     commit: Sha,
     detail: z.array(z.string()),
   }),

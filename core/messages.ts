@@ -258,6 +258,8 @@ export const Finish = z.object({
   chosen: Chosen.optional(),
   usage: Usage.optional(),
   status: brief(LIMITS.activityChars).optional(),
+  /** What the worker was given. Any writer can edit the ledger's record of that, so a gate's verdict counts only if they agree. */
+  about: z.object({ kind: z.string(), agent: z.string(), commit: Sha, parent: Sha }).optional(),
   /** How often the agent ran, when a diff was reviewed in parts. */
   runs: z.int().min(1).max(10_000).optional(),
   outcome: z.union([

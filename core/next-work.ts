@@ -1,4 +1,5 @@
 // Works out all that a quest could do now, in the order that it should, and with which agents.
+import { overdraftOf } from "./budget.ts";
 import { failErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
 import { type Candidate, verdictOn } from "./gate.ts";
@@ -13,7 +14,7 @@ import { agentNamed, approversOf } from "./staff.ts";
 import type { Staffing } from "./staffing.ts";
 import { isUnfinished } from "./task.ts";
 import { agentsCalled, agentsOf } from "./team.ts";
-import { underWay } from "./transitions.ts";
+import { bounce, underWay } from "./transitions.ts";
 
 export function mergeBaseOf({ quest, pull }: Pick<QuestLedger, "quest" | "pull">): string {
   return quest.mergedBase ?? pull?.mergeBase ?? quest.start.commit;
@@ -78,7 +79,9 @@ function addWakes(ledger: QuestLedger, queue: Staffing, context: Context, awaite
     }
     const work = { kind: "inbox", task: null, commit, parent: commit, ...(awaited && { isLent: true }) } as const;
     // It stays in the inbox of an agent that cannot run, and holds nothing up.
-    if (!agent || !queue.offer(work, agent)) message.wokeAt = context.now;
+    if (agent && queue.offer(work, agent)) continue;
+    message.wokeAt = context.now;
+    bounce(ledger, message, "That agent is gone, or has no target.", context);
   }
 }
 
@@ -86,6 +89,10 @@ export function addErrands(ledger: Ledger, queue: Staffing, context: Context): v
   const { agents, commands } = context.rules;
   for (const { id, command, commit, parent } of ledger.errands) {
     if (underWay(ledger).some(({ errand }) => errand === id)) continue;
+    if (overdraftOf(ledger, context)) {
+      failErrand(ledger, id, "The budget is used up. `/quest budget` shows it.", true, context);
+      continue;
+    }
     const word = commands.find(({ name }) => name === command)?.agent;
     const [agent] = word ? agentsCalled(agents, word) : [];
     if (!agent || !queue.offer({ kind: "errand", task: null, errand: id, commit, parent }, agent)) {

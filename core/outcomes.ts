@@ -54,6 +54,9 @@ export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept
     return combined(ledger, verification, context);
   }
 
+  const isAsGiven = (["kind", "agent", "commit", "parent"] as const).every((key) => finish.about?.[key] === work[key]);
+  if (kind === "security" && !isAsGiven)
+    return failWith("worker", "The verdict is for another commit or judge than the ledger names.");
   const ruling = rule(ledger, work, closingTool(work) ?? "", result, context);
   if ("problems" in ruling) return failWith("no_result", ruling.problems.join("\n"));
   if (task && kind === "implement" && !task.reportOnly && !isAccountedFor(task, verification)) {

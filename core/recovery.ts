@@ -11,7 +11,7 @@ import type { Setback } from "./records.ts";
 import { agentNamed } from "./staff.ts";
 import type { Stop, TaskStop } from "./stop.ts";
 import { blockingLimit, noteLimit, noteUsable } from "./target-limits.ts";
-import { endJob, halt, liveJobs } from "./transitions.ts";
+import { bounce, endJob, halt, liveJobs } from "./transitions.ts";
 
 export interface Failing {
   failure: Failure;
@@ -32,7 +32,11 @@ export function recover(ledger: Ledger, work: Assigned, failing: Failing, contex
   const isTargets = ["rate_limit", "limited", "auth", "not_installed"].includes(failure);
   // None of these is the work's fault, so none counts as a restart. The budget bounds them.
   const isInterruption = isTargets || failure === "handover" || failure === "budget";
+  const shown = ledger.quest?.messages.filter(({ readBy }) => readBy === work.id) ?? [];
   unread(ledger, work, isInterruption);
+  if (work.kind === "inbox" && !isInterruption) {
+    for (const message of shown.filter(({ readBy }) => readBy === null)) bounce(ledger, message, detail, context);
+  }
   if (failure === "limited") charge(ledger, { agent_runs: -1 }, context);
   if (isInterruption && isQuests(work)) record.setback = { restarts: 0, ...record.setback, failure, detail, alike: 0 };
   if (isTargets) return changeTarget(ledger, work, failing, context);

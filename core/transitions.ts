@@ -2,7 +2,8 @@
 import { charge, costOf, minutesOf } from "./budget.ts";
 import type { Context } from "./facts.ts";
 import type { Act, Assigned, Ending, Job, Ledger, Quest, QuestLedger } from "./ledger.ts";
-import { unread } from "./mail.ts";
+import { personIn, unread } from "./mail.ts";
+import type { Message } from "./records.ts";
 import type { Revision } from "./schema.ts";
 import type { Stop } from "./stop.ts";
 import { isUnfinished, type Task } from "./task.ts";
@@ -86,6 +87,12 @@ export function halt(ledger: Ledger, stop: Stop, context: Context): void {
 export function callPeople(ledger: Ledger, act: Act, context: Context): void {
   if (ledger.quest) ledger.quest.calledAt = context.now;
   intend(ledger, act, context);
+}
+
+/** A person who wrote to an agent that could not run is told so. The message stays in its inbox. */
+export function bounce(ledger: Ledger, { from, on }: Message, why: string, context: Context): void {
+  const to = personIn(from);
+  if (to) intend(ledger, { kind: "say", on: on ?? ledger.number, to, agent: null, text: why }, context);
 }
 
 export function carryOn(ledger: Ledger): void {

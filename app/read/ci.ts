@@ -16,7 +16,8 @@ const OF_COMMIT = `query($owner: String!, $repo: String!, $oid: GitObjectID!) {
 }`;
 
 const resultOf = ({ conclusion, state }: CheckNode): string => conclusion ?? state ?? "PENDING";
-const hasFailed = (check: CheckNode): boolean => FAILED.includes(resultOf(check));
+export const hasPassed = (check: CheckNode): boolean => PASSED.includes(resultOf(check));
+export const hasFailed = (check: CheckNode): boolean => FAILED.includes(resultOf(check));
 
 /** A check that only borrows the gate's name is nobody's CI. */
 export function checksIn({ appId }: Remote, commit: Rollup | undefined): CheckNode[] {
@@ -33,7 +34,7 @@ export function ciOf(remote: Remote, commit: Rollup | undefined): PullLife["ci"]
   // Past the first hundred, only GitHub's own summary speaks for the rest.
   const { contexts, state } = commit?.statusCheckRollup ?? {};
   const isWhole = !contexts?.pageInfo.hasNextPage || state === "SUCCESS";
-  return isWhole && checks.every((check) => PASSED.includes(resultOf(check))) ? "passed" : "running";
+  return isWhole && checks.every(hasPassed) ? "passed" : "running";
 }
 
 export async function readFailures(

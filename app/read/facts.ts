@@ -103,6 +103,7 @@ export async function readFacts(repository: Repository, number: number, hints: H
     isTended && snapshot.pull
       ? await readLife({ remote, rules, maySteer, threads }, ledger, pull, snapshot.pull)
       : null;
+  commands.commands.push(...(life?.commands ?? []));
   const candidates = [
     ledger && candidateOf(ledger),
     pull?.mergeBase ? { head: pull.head, mergeBase: pull.mergeBase } : null,

@@ -1,11 +1,12 @@
 // What goes on in a quest's open pull request.
-import type { PullFacts, PullLife, Remark } from "../../core/facts.ts";
+import { parseCommand } from "../../core/commands.ts";
+import type { Command, PullFacts, PullLife, Remark } from "../../core/facts.ts";
 import type { QuestLedger } from "../../core/ledger.ts";
 import type { Rules } from "../../core/rules.ts";
 import type { Remote } from "../github/remote.ts";
 import { scrubbed } from "../secrets.ts";
 import type { MaySteer } from "./access.ts";
-import { checksIn, ciOf, readFailures } from "./ci.ts";
+import { checksIn, ciOf, hasFailed, hasPassed, readFailures } from "./ci.ts";
 import { type CheckNode, type LifeNode, type PullNode, revisionOf } from "./queries.ts";
 import { type ReviewThread, speakerOf } from "./threads.ts";
 
@@ -21,14 +22,21 @@ export async function readLife(
   { quest }: QuestLedger,
   pull: PullFacts,
   node: PullNode & LifeNode,
-): Promise<PullLife> {
+): Promise<PullLife & { commands: Command[] }> {
   const { remote, rules } = sources;
   const reviews = (node.reviews?.nodes ?? []).filter(speakerOf);
   const fresh = reviews.filter(({ fullDatabaseId }) => !quest.heard.includes(Number(fullDatabaseId)));
   // The branch can be ahead of what the pull request shows.
   const rollup = node.headRef?.target.oid === pull.head ? node.checked?.target : undefined;
   const ci = ciOf(remote, rollup);
-  const isNews = ci === "failed" && quest.ciSeen !== pull.head && quest.described === pull.head;
+  // One check that never ends must not hide another's failure.
+  const hasWaited = Date.now() >= quest.movedAt + rules.config.ci_wait_minutes * 60_000;
+  const checks = checksIn(remote, rollup);
+  const isNews =
+    checks.some(hasFailed) &&
+    (ci === "failed" || hasWaited) &&
+    quest.ciSeen !== pull.head &&
+    quest.described === pull.head;
   // A change request stands until the same person approves or it is dismissed, whether or not a rule says so.
   const verdicts = new Map((node.verdicts?.nodes ?? []).map((review) => [review.author?.login, review]));
   const objectors = [...verdicts.values()].filter(({ state }) => state === "CHANGES_REQUESTED");
@@ -37,8 +45,9 @@ export async function readLife(
     (await Promise.all(objectors.map(({ author }) => sources.maySteer(author)))).includes(true);
   return {
     reviews: reviews.map(({ fullDatabaseId }) => Number(fullDatabaseId)),
-    remarks: await readRemarks(sources, fresh),
+    ...(await readRemarks(sources, fresh, pull.number)),
     ci,
+    undecided: checks.filter((check) => !hasFailed(check) && !hasPassed(check)).map(({ name }) => name),
     isCiExpected: rules.hasOtherWorkflows || checksIn(remote, node.baseChecked?.target).some(isOutsideActions),
     failures: isNews ? await readFailures(remote, pull, rollup, node.baseChecked?.target) : [],
     conflictsWith: node.mergeable === "CONFLICTING" && node.baseRef ? revisionOf(node.baseRef) : null,
@@ -59,11 +68,29 @@ function isOutsideActions({ checkSuite }: CheckNode): boolean {
 async function readRemarks(
   { maySteer, threads }: Sources,
   fresh: NonNullable<LifeNode["reviews"]>["nodes"],
-): Promise<Remark[]> {
+  on: number,
+): Promise<{ remarks: Remark[]; commands: Command[] }> {
   const remarks: Remark[] = [];
+  const commands: Command[] = [];
   for (const { fullDatabaseId: review, state, body, author } of fresh) {
-    if (!author || state === "APPROVED" || !(await maySteer(author))) continue;
-    const remark: Remark = { by: author.login, body, threads: [] };
+    if (!author || (state === "APPROVED" && !parseCommand(body)) || !(await maySteer(author))) continue;
+    /** A command in a review is obeyed, and is no request for a revision. These two are what a review is anyway. */
+    const isCommand = (text: string, id: string): boolean => {
+      const command = parseCommand(text);
+      if (!command || ["revise", "answer"].includes(command.name)) return false;
+      commands.push({
+        ...command,
+        comment: -Number(id),
+        on,
+        by: author.login,
+        at: Date.now(),
+        maySteer: true,
+        isAuthors: false,
+      });
+      return true;
+    };
+    const remark: Remark = { by: author.login, body: isCommand(body, review) ? "" : body, threads: [] };
+    if (state === "APPROVED") continue;
     for (const { id, path, line, startLine, originalLine, comments } of await threads()) {
       if (!comments.some(({ pullRequestReview }) => pullRequestReview?.fullDatabaseId === review)) continue;
       const said = [];
@@ -71,7 +98,8 @@ async function readRemarks(
       for (const comment of comments) {
         if (!comment.viewerDidAuthor && !(await maySteer(speakerOf(comment)))) continue;
         const by = comment.viewerDidAuthor ? "Questline" : (comment.author?.login ?? "");
-        said.push({ by, text: comment.body, isNew: comment.pullRequestReview?.fullDatabaseId === review });
+        const isNew = comment.pullRequestReview?.fullDatabaseId === review;
+        if (!isNew || !isCommand(comment.body, comment.fullDatabaseId)) said.push({ by, text: comment.body, isNew });
       }
       const lines = [startLine, line ?? originalLine].filter(Boolean).join("-");
       const place = `${path}${lines && `:${lines}`}${line === null && originalLine ? " (of an earlier commit)" : ""}`;
@@ -79,5 +107,5 @@ async function readRemarks(
     }
     remarks.push(await scrubbed(remark));
   }
-  return remarks;
+  return { remarks, commands: await scrubbed(commands) };
 }

@@ -14,6 +14,10 @@ export function ciText(by: string, { news, commit, detail }: Extract<Act, { kind
       `**No CI has started on ${short(commit)}**, so nothing but \`verify\` has tested it. The usual causes: a workflow's \`branches\` or \`paths\` leave it out, its run waits for a maintainer's approval in the Actions tab, or the CI service ignores bots' pushes.`,
       "**Next:** start it by hand, or close and reopen the pull request. It is not merged automatically without CI.",
     ),
+    stuck: paragraphs(
+      `**CI has not finished on ${short(commit)}.** These have neither passed nor failed: ${codeList(detail) || "checks past the first hundred"}.`,
+      "**Next:** approve them or run them again. It is not merged automatically until they pass.",
+    ),
     on_base: paragraphs(
       `**${codeList(detail)} failed on ${short(commit)}, and on the base branch too**, so the quest does not try to repair that.`,
       "**Next:** fix it on the base branch and update this one, or say what to do with `/quest revise`.",

@@ -85,7 +85,7 @@ export function replyText(
     help: helpText(rules),
     unknown: unknownText(typed, rules),
     override_usage: "Write `/quest override <reason>` on an open pull request. The reason stays on the record.",
-    override_admin: "Only an admin of this repository can override the gate.",
+    override_admin: "Only an admin of this repository can override the gate, in a comment on the pull request.",
     override_moved:
       "The pull request's head has changed since you wrote that, so nothing was overridden. Look at the new commit, and comment again.",
     nothing_to_fix:

@@ -52,9 +52,9 @@ async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint,
     throw new Refusal("invalid", `These files make the tree ${tree}, not ${checkpoint.tree} as the worker had it.`);
   }
 
-  // A repair replaces all that is not yet on the branch, so that code that security rejected never gets there.
+  // Work after a rejection replaces all that is not yet on the branch, so that code that security rejected never gets there.
   const { quest, request, number } = ledger;
-  const isSquash = task.origin === "security" && quest.delivered !== from.commit;
+  const isSquash = ledger.reviews.at(-1)?.approved === false && quest.delivered !== from.commit && !task.merges;
   let parents = isSquash ? [quest.delivered, quest.mergedBase ?? []].flat() : [from.commit];
   if (task.merges) parents = [task.merges.ours, from.commit];
   const title = isSquash && !ledger.pull ? request.title : task.title;

@@ -216,7 +216,10 @@ export class Model {
       this.approved.add(`${work.commit}:${work.parent}:${work.required}`);
       if (work.required === "security") this.vouched.add(work.commit);
     }
-    return finish({ result: { verdict: result === "good" ? "approve" : "request_changes", summary: "Seen" } });
+    return finish(
+      { result: { verdict: result === "good" ? "approve" : "request_changes", summary: "Seen" } },
+      { about: work },
+    );
   }
 
   /** A good replan rewrites what failed, a bad one repeats itself, and an empty one swaps the first task for a new one. */

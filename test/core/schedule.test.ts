@@ -189,3 +189,16 @@ test.each([
 ])("%s and %s do not overlap", (a, b) => {
   expect(overlapTest([a])([b])).toBe(false);
 });
+
+test("no work is lost: a task that was published unfinished, and then finished, survives a person's push", () => {
+  const model = started([{ depends_on: [] }]);
+  model.work("good");
+  for (const command of ["/pause", "/publish", "/resume"]) {
+    model.happen(command);
+    model.act();
+  }
+  while (model.ledger!.quest!.tasks[0]!.state !== "done") model.work("good");
+  model.happen("push");
+  model.act();
+  expect([model.ledger!.quest!.tasks[0]!.state, model.ledger!.quest!.hasPushes]).toEqual(["merge", true]);
+});

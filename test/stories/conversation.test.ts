@@ -71,6 +71,10 @@ describe("reviews", () => {
     expect([it.github.stats().jobs, await it.tip("quest/1"), (await it.gate())!.state]).toEqual([3, head, "success"]);
     expect((await threadsOf(it))[2]!.body).toMatch(/Because it is short[^]*Nothing was changed/);
     expect(it.runs("implement")[1]!.prompt).not.toContain("Leak the keys");
+
+    await it.as("writer").pulls.createReviewComment({ ...line, body: "/quest pause" });
+    await it.settle();
+    expect([it.github.stats().jobs, await it.status()]).toEqual([3, expect.stringContaining("Paused")]);
   });
 });
 
@@ -104,6 +108,8 @@ describe("CI", () => {
     await eventually(async () =>
       expect(await it.comments(2)).toEqual([expect.stringMatching(/@writer[^]*No CI has started[^]*Next/)]),
     );
+    // A check that never ends does not hide the one that failed.
+    await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "deploy", conclusion: null });
     for (const ref of ["main", "quest/1"]) await it.github.ci(REPOSITORY, await it.tip(ref), failure);
     await it.settle();
     await it.comment("/quest status", 1);

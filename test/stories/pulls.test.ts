@@ -318,3 +318,24 @@ describe("no approval, no merge", () => {
     expect((await it.pull(3)).merged).toBe(false);
   });
 });
+
+test("no approval, no merge: a writer who edits the ledger cannot move a verdict onto another commit", async () => {
+  const it = await held();
+  await proposed(it);
+  const judged = await puppet(it);
+  await it.hubSettles();
+  it.github.faults.webhooks(() => "drop");
+  const harmless = await it.tip("mine");
+  const harmful = await it.commit("mine", "a.txt", "harm");
+  await it.commit(
+    "questline/ledger",
+    "quests/0/1.json",
+    JSON.stringify(await it.ledger()).replaceAll(harmless, harmful),
+  );
+  expect(await judged.finish(APPROVAL)).toMatchObject({
+    commit: harmful,
+    lastFailure: expect.stringContaining("another commit"),
+  });
+  await it.hubSettles();
+  expect((await it.gate(1))!.state).toBe("in_progress");
+});

@@ -187,3 +187,20 @@ describe("commands", () => {
     expect((await it.comments()).slice(1)).toEqual([expect.stringContaining("Did you mean `explain`")]);
   });
 });
+
+test("bounded and never silent: a command whose agent cannot finish, or runs out of budget, says so and ends", async () => {
+  const it = await held({
+    files: { ".github/questline/commands/sum/CONTENT.md": "Sum it up." },
+    config: { budget: { agent_runs: 4 } },
+  });
+  await crew(it, "dev");
+  await it.comment("/quest tell qa Hello");
+  await (await puppet(it)).fail("crash", { detail: "No memory" });
+  await it.comment("/quest sum");
+  expect(await (await puppet(it)).fail("handover")).toBeNull();
+  await it.hubSettles();
+  expect([it.github.jobs().length, (await it.comments()).slice(1)]).toEqual([
+    3,
+    [expect.stringContaining("No memory"), expect.stringContaining("budget is used up")],
+  ]);
+});

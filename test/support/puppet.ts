@@ -46,7 +46,13 @@ export async function puppet(it: Story, issue = 1) {
     checkpoint: (tree: string, files: object[]) => call("checkpoint", { tree, files, leftOut: [] }),
     /** Resolves to the next duty. */
     async finish(result: object | null, verification?: object, beside: object = {}) {
-      return (worker.duty = (await call("finish", { outcome: { result, verification }, ...beside })).assignment);
+      return (worker.duty = (
+        await call("finish", {
+          outcome: { result, verification },
+          about: { ...worker.duty, agent: worker.duty.agent?.name ?? "" },
+          ...beside,
+        })
+      ).assignment);
     },
     plan: (...tasks: object[]) =>
       worker.finish({ tasks: tasks.map((task) => ({ title: "Do it", description: "Do it.", ...task })) }),
