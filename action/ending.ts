@@ -36,7 +36,7 @@ export async function outcomeOf(work: AgentWork, { ran, relay, transcript, rules
   // With no checkpoint to hold them, this is their only way to the next conversation.
   const carriesNotes = !keepsEdits(assignment) && ["context", "handover"].includes(stop.failure);
   const detail = [
-    `No \`${CLOSING_TOOL[assignment.kind]}\` call was accepted.`,
+    !["rate_limit", "auth"].includes(stop.failure) && `No \`${CLOSING_TOOL[assignment.kind]}\` call was accepted.`,
     relay.refusal && `The last tool call was refused: ${cut(relay.refusal, REFUSAL_CHARS)}`,
     ran.networkAdvice,
     stop.detail,

@@ -1,4 +1,6 @@
-import type { Neighbour } from "../core/facts.ts";
+import type { Limit } from "../core/records.ts";
+import { rateLimitsOn } from "../core/target-limits.ts";
+import type { Neighbour, PullLife } from "../core/facts.ts";
 import { isQuest, type QuestLedger } from "../core/ledger.ts";
 import type { Rules } from "../core/rules.ts";
 import type { Reading } from "./read/facts.ts";
@@ -15,9 +17,12 @@ export interface Scene {
   editedSinceLabel: boolean;
   /** It has work to do and no job, because of a limit. */
   isQueued: boolean;
+  rateLimits: Limit[];
+  life: PullLife | undefined;
 }
 
-export function sceneOf({ remote, slots }: Repository, reading: Reading): Scene | undefined {
+export function sceneOf(repository: Repository, reading: Reading): Scene | undefined {
+  const { remote, slots } = repository;
   const { ledger, rules, neighbours, facts } = reading;
   if (!isQuest(ledger)) return undefined;
   const { labels = [], editedAt } = facts.subject.kind === "issue" ? facts.subject : {};
@@ -30,5 +35,7 @@ export function sceneOf({ remote, slots }: Repository, reading: Reading): Scene 
     labels,
     editedSinceLabel,
     isQueued: slots.isWaiting(ledger.number),
+    rateLimits: rateLimitsOn(ledger, repository.context(ledger.number, reading)),
+    life: facts.life ?? undefined,
   };
 }

@@ -170,7 +170,7 @@ function repairCi(ledger: QuestLedger, failures: CiFailure[], context: Context):
     title: "Fix failing CI",
     description:
       "CI fails on the pull request's head. Fix the cause. If the change is not the cause, change nothing and say why.",
-    acceptance: ["The cause of the failure is fixed, and no test or check is weakened."],
+    acceptance: ["The change addresses what the log shows, and no test or check is weakened."],
     feedback: { from: "ci", text, findings: [] },
   });
 }

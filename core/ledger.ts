@@ -242,6 +242,8 @@ export const Ledger = z.object({
   usable: z.array(z.object({ agent: z.string(), targets: z.string(), keys: z.array(z.string()) })),
   /** When a lost job last counted as a failure. Jobs that are lost together count once. */
   lostAt: z.number(),
+  /** Limits that other quests met before this do not hold it back. */
+  retriedAt: z.number(),
 });
 export type Ledger = z.infer<typeof Ledger>;
 
@@ -280,5 +282,6 @@ export function emptyLedger(number: number, request: Ledger["request"]): Ledger 
     limits: [],
     usable: [],
     lostAt: 0,
+    retriedAt: 0,
   };
 }

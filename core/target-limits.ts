@@ -36,7 +36,15 @@ export function noteUsable(ledger: Ledger, agent: Agent, keys: string[]): void {
 }
 
 function currentLimits(ledger: Ledger, { others, now }: Context): Limit[] {
-  return [...ledger.limits, ...others.flatMap(({ limits = [] }) => limits)].filter((limit) => isCurrent(limit, now));
+  const heard = others.flatMap(({ limits = [] }) => limits).filter(({ at }) => at > ledger.retriedAt);
+  return [...ledger.limits, ...heard].filter((limit) => isCurrent(limit, now));
+}
+
+/** The rate limits on its agents' targets, whichever quest met them. */
+export function rateLimitsOn(ledger: Ledger, context: Context): Limit[] {
+  const keys = new Set(ledger.usable.flatMap((each) => each.keys));
+  const limits = currentLimits(ledger, context).filter(({ key, failure }) => failure === "rate_limit" && keys.has(key));
+  return [...new Map(limits.sort((a, b) => endOf(a) - endOf(b)).map((limit) => [limit.key, limit])).values()];
 }
 
 /** The limit that ends first, if every target that this agent is known to run on is at one. */

@@ -80,5 +80,5 @@ export function loginAdvice({ routes }: Choice): string {
   const [route] = routes;
   return route
     ? `Give the provider ${route.gateway ?? route.provider} a \`secret\`.`
-    : "Add a model key as a repository secret.";
+    : "Check the key that its program logs in with, which a repository secret must hold.";
 }

@@ -6,7 +6,7 @@ import { count } from "../../core/text.ts";
 import type { Explanation } from "./stops.ts";
 import { paragraphs } from "./text.ts";
 
-const SCOPES = { quest: "This quest", daily: "The repository today (UTC)", monthly: "The organisation this month" };
+const SCOPES = { quest: "Here", daily: "The repository today (UTC)", monthly: "The organisation this month" };
 
 function amount(measure: Measure, value: number): string {
   return measure === "cost_usd" ? `$${value.toFixed(2)}` : Math.round(value).toLocaleString("en-US");
@@ -19,7 +19,7 @@ function spentText(spent: Spend, measure: Measure): string {
     : "unknown";
 }
 
-export function budgetText(accounts: Account[]): string {
+export function budgetText(accounts: Account[], overdraft: Overdraft | undefined): string {
   const rows = accounts.map(({ scope, caps, spent }) => {
     const cells = MEASURE_NAMES.map(
       (name) => `${spentText(spent, name)}${caps[name] ? ` of ${amount(name, caps[name])}` : ""}`,
@@ -29,6 +29,7 @@ export function budgetText(accounts: Account[]): string {
   return paragraphs(
     "### Questline: budget",
     [`| | ${MEASURE_NAMES.map((name) => `\`${name}\``).join(" | ")} |`, "|-|-|-|-|-|", ...rows].join("\n"),
+    overdraft && `**\`${overdraft.measure}\` is used up, so no agent starts.**`,
     BUDGET_USAGE,
   );
 }
@@ -44,7 +45,7 @@ export function explainOverdraft({ scope, measure }: Overdraft, spent: Spend): E
   }[scope];
   const cause =
     scope === "quest"
-      ? `This quest has used all of its \`${measure}\`: ${spentText(spent, measure)}.`
+      ? `The work here has spent ${spentText(spent, measure)} in \`${measure}\`, and its budget allows no more.`
       : `The ${scope} budget of \`${measure}\` is spent.`;
   return {
     headline: "The budget is used up",

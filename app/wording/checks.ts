@@ -9,7 +9,7 @@ import { isPlanned, type Task } from "../../core/task.ts";
 import { count, cut } from "../../core/text.ts";
 import { underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
-import { codeList, feedbackText, findingList, problemList, short } from "./parts.ts";
+import { feedbackText, findingList, problemList, short } from "./parts.ts";
 import { judgeOf, verdictLine, weakenedList } from "./pull.ts";
 import { explainStop } from "./stops.ts";
 import { conversation } from "./talk.ts";
@@ -44,6 +44,11 @@ export function checkKey({ kind, task, commit, required = SECURITY }: Subject): 
   return task === null ? kind : `task:${task}`;
 }
 
+/** A task's reviewer and its merge report under the task's key too, and must not get the credit for it. */
+export function authorKey(key: string): string {
+  return `author:${key}`;
+}
+
 /** `progress` holds each check's latest report, by key. */
 export function questChecks(scene: Scene, progress: ReadonlyMap<string, Shown>): Check[] {
   const { ledger, rules } = scene;
@@ -54,7 +59,7 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Shown>):
   const check = (work: Subject, label: string, usual: string, result: Face | undefined, task?: Task): Check => {
     const key = checkKey(work);
     const live = current.get(key);
-    const report = progress.get(key);
+    const report = (!live && progress.get(authorKey(key))) || progress.get(key);
     const agent = live?.agent ?? usual;
     const idle = waitsForInput(ledger, work)
       ? "waiting for input"
@@ -86,7 +91,7 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Shown>):
       ...talk,
       summary: paragraphs(
         facts.filter(Boolean).join(" · "),
-        report?.status && code(report.status),
+        report?.status && report.status !== report.model && code(report.status),
         face.summary,
         choiceText(report?.chosen),
         activity,
@@ -120,13 +125,8 @@ export function questChecks(scene: Scene, progress: ReadonlyMap<string, Shown>):
 }
 
 function choiceText(chosen: Chosen | undefined): string {
-  const { key, usable = [], passedOver = [] } = chosen ?? {};
-  const later = usable.slice(usable.indexOf(key ?? "") + 1);
-  const lines = [
-    key && `Chosen: ${code(key)}`,
-    later.length > 0 && `Less preferred: ${codeList(later, 10)}`,
-    ...passedOver.map(inline),
-  ];
+  const { key, passedOver = [] } = chosen ?? {};
+  const lines = [key && `Chosen: ${code(key)}`, ...passedOver.map(inline)];
   const list = lines.filter(Boolean).map((line) => `- ${line}`);
   return list.length > 0 ? `**Target**\n${list.join("\n")}` : "";
 }

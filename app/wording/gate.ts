@@ -1,8 +1,11 @@
 // What `questline/gate` says. Never `neutral` or `skipped`: GitHub lets both merge.
+import type { Context } from "../../core/facts.ts";
+import { rateLimitsOn } from "../../core/target-limits.ts";
+import { liveJobs } from "../../core/transitions.ts";
+import { explainLimits } from "./waits.ts";
 import { isGreen, SECURITY, type Standing } from "../../core/gate.ts";
 import type { Ledger } from "../../core/ledger.ts";
 import { WORKFLOW_PATH } from "../../core/names.ts";
-import type { Rules } from "../../core/rules.ts";
 import type { Annotation, Extras } from "../write/check-run.ts";
 import { type Face, reviewFace } from "./checks.ts";
 import { problemList } from "./parts.ts";
@@ -24,7 +27,8 @@ export const DISTRUSTED = waiting(
   "It cannot read all that it needs to. It keeps trying, and says more in a comment if that lasts.",
 );
 
-export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules, url: string): Face {
+export function gateFace(standing: Standing, ledger: Ledger | null, context: Context, url: string): Face {
+  const { rules } = context;
   const pull = `#${standing.pull}`;
   switch (standing.state) {
     case "approved": {
@@ -58,12 +62,20 @@ export function gateFace(standing: Standing, ledger: Ledger | null, rules: Rules
         title: "Not a quest's work, so not reviewed",
         summary: `The config has \`gate.scope: quests\`, and ${pull} holds no commit from a quest.`,
       };
-    case "pending":
+    case "pending": {
+      const limits = ledger && liveJobs(ledger).length === 0 ? rateLimitsOn(ledger, context) : [];
+      const wait = limits.length > 0 && explainLimits(limits);
       return {
         conclusion: null,
-        title: `Waiting for the ${standing.required === SECURITY ? SECURITY : judgeOf(standing.required)} review`,
-        summary: `${judgeOf(standing.required)} has not yet reviewed this commit against the merge base of ${pull}.`,
+        title: wait
+          ? wait.headline
+          : `Waiting for the ${standing.required === SECURITY ? SECURITY : judgeOf(standing.required)} review`,
+        summary: paragraphs(
+          `${judgeOf(standing.required)} has not yet reviewed this commit against the merge base of ${pull}.`,
+          wait && wait.details,
+        ),
       };
+    }
     case "published":
       return {
         conclusion: "failure",

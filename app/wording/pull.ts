@@ -103,6 +103,7 @@ function taskSection(task: Task, room: number): string {
     summary && quoted(cut(summary, Math.max(100, Math.floor(room / 2)))),
     criteria.join("\n"),
     outcomeOf(task),
+    task.origin === "ci" && "Only the pull request's checks show whether CI passes now.",
     state !== "done" && feedback && feedback.from !== "verify" && feedbackText(feedback),
     approval && paragraphs("The reviewer approved:", quoted(approval.summary)),
   );
@@ -165,7 +166,9 @@ export function reviewBody({ reviews, quest }: Ledger, review: Review, unplaced:
     quoted(review.summary),
     findingList(unplaced),
     gone.size > 0 && paragraphs("Found in earlier rounds, and fixed since:", findingList([...gone.values()])),
-    !review.approved && !quest && "**Next:** push a fix, or comment `/quest fix` to hand these to dev.",
+    !review.approved &&
+      !quest &&
+      "**Next:** push a fix, or comment `/quest fix` to hand the findings, inline ones too, to dev.",
     "This is an agent's review. It counts through the `questline/gate` check, and never as a person's approval.",
   );
   return fit(text, BODY_CHARS);

@@ -95,7 +95,10 @@ export function replyText(
     request_usage: requests ? paragraphs("Name one by its id.", requests) : "No request is waiting.",
     request_full:
       "That agent can no longer be made: its name is taken, or the quest has all the agents that it may. Decline the request.",
-    answer_usage: paragraphs("Give an open question's id, and then your answer.", questions),
+    answer_usage: paragraphs(
+      "That answers no open question. Give an open question's id, and then your answer.",
+      questions,
+    ),
     no_question: "No question is waiting. `/quest tell <agent> <text>` writes to an agent.",
     tell_usage: `Write \`/quest tell <agent> <text>\`. The agents are ${agents}.`,
     too_many: `That is past the limit of ${LIMITS.messages} messages in a quest, or ${LIMITS.errands} commands at a time. \`/quest revise\` still reaches the lead.`,

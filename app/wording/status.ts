@@ -1,8 +1,8 @@
 // The status comment, and the comment that calls a person.
+import { explainLimits, mergeWait } from "./waits.ts";
 import type { Ending, QuestLedger } from "../../core/ledger.ts";
 import { baseOfLabel, isWorkflow } from "../../core/names.ts";
 import { candidateOf } from "../../core/next-work.ts";
-import { endOf } from "../../core/target-limits.ts";
 import { isUnfinished } from "../../core/task.ts";
 import { liveJobs, underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
@@ -56,7 +56,7 @@ function situation(scene: Scene): Explanation {
 }
 
 function progress(scene: Scene): Explanation {
-  const { ledger, rules, url, isQueued } = scene;
+  const { ledger, rules, url, isQueued, rateLimits, life } = scene;
   const { quest, stop } = ledger;
   if (ledger.ended) return ending(ledger, ledger.ended, url);
   const pull = ledger.pull?.open ? `The pull request is #${ledger.pull.number}.` : "";
@@ -85,15 +85,12 @@ function progress(scene: Scene): Explanation {
       headline: "Waiting for a free job",
       details: paragraphs("Other quests hold the repository's `max_jobs`, or the agent's own `max_parallel`.", details),
     };
-  const limits = ledger.limits.filter(({ failure }) => failure === "rate_limit");
-  if (limits.length > 0 && liveJobs(ledger).length === 0 && (!candidate || quest.described !== candidate.head)) {
-    const lines = limits.map(
-      (limit) =>
-        `- ${code(limit.key)}: ${limit.resetAt ? "resets at" : "gave no reset time; the next try is at"} ${new Date(endOf(limit)).toISOString().slice(0, 19).replace("T", " ")} UTC`,
-    );
-    const advice =
-      "No runner waits, and the quest goes on by itself. If you add a key or a target, `/quest retry` tries at once.";
-    return { headline: "Waiting for a rate limit to end", details: paragraphs(details, lines.join("\n"), advice) };
+  const isAtRest = liveJobs(ledger).length === 0;
+  const isDone = candidate !== null && quest.described === candidate.head;
+  const isOwed = !isDone || ledger.errands.length > 0;
+  if (rateLimits.length > 0 && isAtRest && isOwed) {
+    const wait = explainLimits(rateLimits);
+    return { headline: wait.headline, details: paragraphs(details, wait.details) };
   }
   if (quest.plan !== "accepted") return { headline: "Planning", details };
   if (isDoing("plan")) return { headline: "Replanning", details };
@@ -101,7 +98,9 @@ function progress(scene: Scene): Explanation {
   if (!candidate) return { headline: "Working", details };
   if (liveJobs(ledger).some(({ lane }) => lane === "security")) return { headline: "In security review", details };
   if (!pull) return { headline: "Opening the pull request", details };
-  return { headline: "Ready for your review", details: `${pull} The gate is green on ${short(candidate.head)}.` };
+  const merging = rules.config.merge === "auto" && life && quest.mergeTried !== candidate.head && mergeWait(life);
+  const green = `${pull} The gate is green on ${short(candidate.head)}.`;
+  return { headline: "Ready for your review", details: paragraphs(green, merging) };
 }
 
 /** What people should know, though nothing waits for them. */

@@ -1,4 +1,5 @@
 // Why a quest stopped, and what to do next.
+import { limitList } from "./waits.ts";
 import { names } from "../../core/companions.ts";
 import type { Neighbour } from "../../core/facts.ts";
 import { isQuest, type Ledger, type QuestLedger } from "../../core/ledger.ts";
@@ -27,8 +28,10 @@ export interface Setting {
 
 export function explainStop(ledger: Ledger, stop: Stop, setting: Setting): Explanation {
   const { headline, details } = describe(ledger, stop, setting);
-  const work = isQuest(ledger) && workLink(ledger, setting.url);
-  return { headline, details: paragraphs(details, work, nextStep(ledger, stop)) };
+  const work = isQuest(ledger) && stop.reason !== "ci" && workLink(ledger, setting.url);
+  const isLimited = stop.reason === "failed" && stop.failure === "rate_limit";
+  const limits = isLimited && limitList(ledger.limits.filter(({ failure }) => failure === "rate_limit"));
+  return { headline, details: paragraphs(details, limits, work, nextStep(ledger, stop)) };
 }
 
 export function explainRules({ blockers }: Rules): Explanation {

@@ -56,7 +56,12 @@ export function questionText(ledger: QuestLedger, question: Question, isThread: 
 }
 
 function requestLine({ id, from, child, task, reason }: SpawnRequest): string {
-  const more = [reason && `Why: ${inline(reason)}`, task && `Its task: ${inline(cut(task, 1_000))}`].filter(Boolean);
+  const more = [
+    reason && `Why: ${inline(reason)}`,
+    task
+      ? `Its task: ${inline(cut(task, 1_000))}`
+      : "It has no task, and would idle until an agent assigns it one or you `/quest tell` it.",
+  ].filter(Boolean);
   return [
     `- **${id}**: ${nameOf(from)} asks for a ${child.role}, ${code(child.name)}. ${inline(child.objective)}`,
     ...more,

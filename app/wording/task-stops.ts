@@ -35,10 +35,7 @@ const CAUSES: Record<Failure, [cause: string, headline?: string]> = {
     "No target is free",
   ],
   limited: ["Every target is at a limit."],
-  auth: [
-    "No target could log in, so recovery is required. Check the repository secret that is named here:",
-    "The model key was refused",
-  ],
+  auth: ["No target could log in, so recovery is required:", "The model key was refused"],
   not_installed: ["No agent CLI could be installed, so recovery is required:", "No agent could start"],
   budget: ["The budget ran out."],
   handover: ["The job ran out of time."],

@@ -20,7 +20,7 @@ import { reportText } from "../wording/tasks.ts";
 import { postOnce } from "./comments.ts";
 import { commitFile } from "./commit.ts";
 import { delegate, linkPulls, recall } from "./companions.ts";
-import { answerReview, mergePull, openPull } from "./pull.ts";
+import { answerReview, mergePull, openPull, requestReviews } from "./pull.ts";
 import { advanceBranch, cleanUp, createAnchor, keepWork, openBranch } from "./refs.ts";
 import { postReview, withdrawRequests } from "./review.ts";
 import { fileIssue, flag, postQuestion } from "./talk.ts";
@@ -87,7 +87,9 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
     postOnce(remote, on, key, text, mayHaveRun);
 
   if (act.kind === "greet") return { statusComment: await comment(STATUS_KEY, statusText(scene)) };
-  if (act.kind === "notice") await comment(`notice-${id}`, noticeText(scene));
+  if (act.kind === "notice") {
+    await comment(`notice-${id}`, noticeText(scene), ledger.stop?.reason === "ci" ? ledger.pull?.number : undefined);
+  }
   if (act.kind === "report" && task) await comment(`report-${id}`, reportText(ledger, task));
   if (act.kind === "remind") await comment(`remind-${id}`, reminderText(scene));
   if (act.kind === "ci") await comment(`ci-${id}`, ciText(ledger.request.by, act), ledger.pull?.number);
@@ -99,6 +101,13 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
       { ...act, key: `reply-${id}`, summary: task?.summary ?? "" },
       mayHaveRun,
     );
+    if (act.commit)
+      await requestReviews(
+        remote,
+        ledger.pull.number,
+        reading.rules,
+        act.asked.map(({ by }) => by),
+      );
   }
   if (act.kind === "flag") await flag(remote, ledger.number, act);
   if (act.kind === "file") await fileIssue(remote, ledger.number, { ...intent, act }, mayHaveRun);

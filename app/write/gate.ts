@@ -82,7 +82,7 @@ export class Gate {
       for (const number of numbers) if (number !== own.pull.number) this.#wake(number);
     }
     const faceOf = (standing: Standing, ledger: Ledger | null): Face =>
-      gateFace(standing, ledger, context.rules, this.#remote.url);
+      gateFace(standing, ledger, context, this.#remote.url);
     const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
     const mine = state === "open" ? standingOf(own.pull, own.ledger, context) : undefined;
     // Each pull request's own pass looks after its own standing, so one that agrees has nothing to add.

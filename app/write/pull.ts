@@ -40,7 +40,7 @@ async function create(
 ): Promise<{ number: number; body: string | null }> {
   const { octokit, at } = remote;
   const { number, request, quest } = ledger;
-  const { title, draft, labels, request_review } = rules.config.pull_request;
+  const { title, draft, labels } = rules.config.pull_request;
   const head = questBranch(number);
   const body = inTemplate(summary, cut(await readTemplate(remote, rules.commit), TEMPLATE_CHARS));
   const pull = await octokit.rest.pulls
@@ -56,13 +56,25 @@ async function create(
         return existing;
       },
     );
-  const reviewers = { ...at, pull_number: pull.number, reviewers: [request.by] };
   await Promise.all([
-    request_review && unless([403, 422], octokit.rest.pulls.requestReviewers(reviewers)),
+    requestReviews(remote, pull.number, rules, [request.by]),
     labels.length > 0 &&
       unless([403, 422], octokit.rest.issues.addLabels({ ...at, issue_number: pull.number, labels })),
   ]);
   return pull;
+}
+
+export async function requestReviews(
+  { octokit, at }: Remote,
+  pull_number: number,
+  { config }: Rules,
+  people: string[],
+): Promise<void> {
+  if (!config.pull_request.request_review) return;
+  await unless(
+    [403, 422],
+    octokit.rest.pulls.requestReviewers({ ...at, pull_number, reviewers: [...new Set(people)] }),
+  );
 }
 
 /** A thread that the agent did not answer by itself gets its summary. */

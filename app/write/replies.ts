@@ -1,5 +1,5 @@
 // Answers a command or a label.
-import { accountsOf } from "../../core/budget.ts";
+import { accountsOf, overdraftOf } from "../../core/budget.ts";
 import type { Reply } from "../../core/facts.ts";
 import { standingOf } from "../../core/gate.ts";
 import { unless } from "../github/errors.ts";
@@ -38,9 +38,10 @@ async function textOf(repository: Repository, reply: Reply, reading: Reading): P
   if (roleChange) return await proposeRole(repository.remote, reply, roleChange, facts.trunk);
   if (say !== "status" && say !== "budget") return say ? replyText({ ...reply, say }, ledger, rules) : undefined;
   const context = repository.context(facts.number, reading);
-  if (say === "budget") return ledger ? budgetText(accountsOf(ledger, context)) : undefined;
+  if (say === "budget")
+    return ledger ? budgetText(accountsOf(ledger, context), overdraftOf(ledger, context)) : undefined;
   const scene = sceneOf(repository, reading);
   if (scene || !facts.pull) return scene && statusText(scene);
-  const { title, summary } = gateFace(standingOf(facts.pull, ledger, context), ledger, rules, repository.remote.url);
+  const { title, summary } = gateFace(standingOf(facts.pull, ledger, context), ledger, context, repository.remote.url);
   return paragraphs(`### Questline: ${title}`, summary);
 }

@@ -6,7 +6,7 @@ import { isRefusal, loggable, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { Scene } from "../scene.ts";
 import type { Timing } from "../timing.ts";
-import { checkKey, questChecks, type Shown } from "../wording/checks.ts";
+import { authorKey, checkKey, questChecks, type Shown } from "../wording/checks.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
 import type { CheckLink } from "../wording/pull.ts";
 import { statusText } from "../wording/status.ts";
@@ -78,7 +78,9 @@ export class Views {
   /** What ran an assignment, which a short one may be done before it has reported. */
   credit(work: Work, ran: Shown): void {
     const key = checkKey(work);
-    this.#progress.set(key, { step: "finishing", ...this.#progress.get(key), ...ran });
+    const shown = { step: "finishing", ...this.#progress.get(key), ...ran };
+    this.#progress.set(key, shown);
+    if (work.kind === "implement") this.#progress.set(authorKey(key), shown);
   }
 
   async links(scene: Scene): Promise<CheckLink[]> {

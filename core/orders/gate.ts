@@ -17,7 +17,7 @@ export function review(ledger: Ledger | null, { facts, context }: Order): Ledger
   if (isQuest(ledger) || pull?.state !== "open" || isExempt(pull, context) || !pull.mergeBase) return "not_reviewable";
   if (context.rules.blockers.length > 0) return "no_rules";
   const wanted = wantReview(ledger, facts, pull);
-  return wanted ? tryAgain(wanted) : "not_reviewable";
+  return wanted ? tryAgain(wanted, context) : "not_reviewable";
 }
 
 /** A check run's "Re-run". A commit that has a verdict keeps it: asking again would be shopping for one. */

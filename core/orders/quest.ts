@@ -1,7 +1,8 @@
 // The commands that start, stop and approve a quest's work.
+import { rateLimitsOn } from "../target-limits.ts";
 import { overdraftOf } from "../budget.ts";
 import { askForRevision, asksForNothing } from "../conversation.ts";
-import type { Saying } from "../facts.ts";
+import type { Context, Saying } from "../facts.ts";
 import { followQuestsPull, isLabelled } from "../follow.ts";
 import { land } from "../integration.ts";
 import { isQuest, type Ledger, type QuestLedger } from "../ledger.ts";
@@ -47,9 +48,10 @@ export function retry(ledger: Ledger | null, { facts, context }: Order): Ledger 
   if (context.rules.blockers.length > 0) return "no_rules";
   if (ledger.quest?.pausedBy) return "is_paused";
   if (ledger.stop?.reason === "plan") return "plan_waits";
-  const isHeld = ledger.limits.length > 0 || ledger.quest?.tasks.some(({ stop }) => stop);
+  const isLimited = ledger.limits.length + rateLimitsOn(ledger, context).length > 0;
+  const isHeld = isLimited || ledger.quest?.tasks.some(({ stop }) => stop);
   if (!ledger.ended && !ledger.stop && !isHeld) return "not_stopped";
-  if (!isQuest(ledger)) return ledger.ended ? "not_reviewable" : tryAgain(ledger);
+  if (!isQuest(ledger)) return ledger.ended ? "not_reviewable" : tryAgain(ledger, context);
 
   const { quest, ended, stop } = ledger;
   const { subject, pull } = facts;
@@ -71,12 +73,12 @@ export function retry(ledger: Ledger | null, { facts, context }: Order): Ledger 
   ledger.ended = null;
   if (pull?.state === "open") followQuestsPull(ledger, pull, facts, context);
   else ledger.pull = null;
-  return tryAgain(ledger);
+  return tryAgain(ledger, context);
 }
 
-export function tryAgain(ledger: Ledger): Ledger {
+export function tryAgain(ledger: Ledger, { now }: Context): Ledger {
   // A secret may have been added or changed, which only a worker can see.
-  Object.assign(ledger, { limits: [], usable: [] });
+  Object.assign(ledger, { limits: [], usable: [], retriedAt: now });
   carryOn(ledger);
   return ledger;
 }

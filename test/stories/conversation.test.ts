@@ -44,6 +44,7 @@ describe("reviews", () => {
       [expect.stringMatching(/@writer[^]*Capitalised them/)],
       "success",
     ]);
+    expect((await it.pull()).requested_reviewers).toMatchObject([{ login: "writer" }]);
     expect(it.github.stats().writes - before.writes).toBeLessThan(36);
   });
 
@@ -96,7 +97,7 @@ describe("CI", () => {
     }
     expect(await it.log()).toEqual(["Write greet", "Fix failing CI", "Fix failing CI", "Fix failing CI"]);
     expect(it.runs("implement")[1]!.prompt).toMatch(/greet.txt:1: Too curt[^]*expected 2, got 3/);
-    expect([it.runs("security").length, (await it.comments())[1]]).toEqual([
+    expect([it.runs("security").length, (await it.comments(2))[0]]).toEqual([
       4,
       expect.stringMatching(/CI still fails[^]*`test`/),
     ]);
@@ -185,8 +186,9 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
     await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "test", conclusion: "success" });
     await it.settle();
   };
+  expect(await it.status()).toContain("waits for CI to start");
   await pass();
-  expect((await it.pull()).merged).toBe(false);
+  expect([(await it.pull()).merged, await it.status()]).toEqual([false, expect.stringContaining("waits for GitHub")]);
 
   let pushed: Promise<string> | undefined;
   it.github.faults.beforeRequest(({ path }) =>

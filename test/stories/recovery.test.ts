@@ -52,12 +52,23 @@ describe("a rate limit", () => {
       1,
     ]);
     expect(it.github.jobs()).toHaveLength(2);
+    expect(await it.status(2)).toMatch(/rate limit[^]*resets at/);
     // A job is asked for a minute ahead, and sits out the rest.
     expect((await puppet(it)).duty).toMatchObject({
       task: { id: "t0" },
       avoid: [],
       delayMs: expect.closeTo(58_000, -4),
     });
+  });
+
+  test("`/quest retry` makes a quest forget a limit that another one met", async () => {
+    const it = await held();
+    const [worker] = await crew(it, "dev");
+    await worker.fail("rate_limit", { resetAt: Date.now() + 7_200_000 }, chosen("claude"));
+    const [other] = await crew(it, "dev");
+    await other.fail("limited", {}, chosen("claude"));
+    await it.comment("/quest retry", 2);
+    expect((await puppet(it, 2)).duty).toMatchObject({ task: { id: "t0" }, avoid: [], delayMs: 0 });
   });
 
   test("alone it never fails a task, unless `fallback` says to ask or fail", async () => {
@@ -189,7 +200,7 @@ describe("budgets", () => {
         },
       },
     });
-    expect((await it.comments())[1]).toMatch(/budget is used up[^]*`tokens`: 5,000[^]*quest budget tokens/);
+    expect((await it.comments())[1]).toMatch(/budget is used up[^]*5,000 in `tokens`[^]*quest budget tokens/);
     for (const command of ["retry", "budget", "budget lots"]) await it.comment(`/quest ${command}`);
     await it.settle();
     expect((await it.comments()).slice(2)).toEqual(
