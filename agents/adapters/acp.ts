@@ -1,9 +1,8 @@
 // Any agent that speaks the Agent Client Protocol. Our client runs beside it in the sandbox, and prints what happens.
+import { OWN_PROGRAM } from "./command.ts";
 import * as z from "zod";
 import type { AgentTool } from "../../core/roles.ts";
-import { PROTOCOLS } from "../../core/target.ts";
-import { type Adapter, type AgentEvent, classifyByCode, type Launch, namesRules, ownArgv, SERVER } from "./adapter.ts";
-import { CREDENTIALS } from "./credentials.ts";
+import { type Adapter, type AgentEvent, classifyByCode, type Launch, ownArgv, SERVER } from "./adapter.ts";
 import { grantedServers, jsonLines, said, stopFor } from "./events.ts";
 import { hiding } from "./hiding.ts";
 
@@ -59,17 +58,13 @@ const SETTINGS = [
 
 export const acp: Adapter = {
   cli: "acp",
-  credentials: CREDENTIALS,
-  protocols: [...PROTOCOLS],
-  generic: true,
-  resumes: false,
+  ...OWN_PROGRAM,
   door: "mcp",
   capabilities: ["mcp"],
   cannotEnforce: (tools, { capabilities = [] }) =>
     tools.includes("shell") || capabilities.includes("tool_limits")
       ? undefined
       : "this agent may have no shell, and the protocol lets a program run commands without asking. If this one always asks, add `tool_limits` to the target's `capabilities`",
-  needsRules: ({ argv = [] }) => namesRules(argv),
   buildInvocation({
     assignment,
     target: { argv = [], model },

@@ -2,16 +2,21 @@ import { PROTOCOLS } from "../../core/target.ts";
 import { CREDENTIALS } from "./credentials.ts";
 import { type Adapter, classifyByCode, namesRules, ownArgv } from "./adapter.ts";
 
-/** Any program. Its tool list is advice. */
-export const command: Adapter = {
-  cli: "command",
+/** What holds for any program that a target names with `argv`. */
+export const OWN_PROGRAM = {
   credentials: CREDENTIALS,
   protocols: [...PROTOCOLS],
   generic: true,
   resumes: false,
+  needsRules: ({ argv = [] }) => namesRules(argv),
+} satisfies Partial<Adapter>;
+
+/** Any program. Its tool list is advice. */
+export const command: Adapter = {
+  cli: "command",
+  ...OWN_PROGRAM,
   door: "shell",
   capabilities: ["directories"],
-  needsRules: ({ argv = [] }) => namesRules(argv),
   buildInvocation: ({
     assignment,
     target: { argv = [], model },
