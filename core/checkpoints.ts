@@ -1,7 +1,7 @@
 // Who may save work, and what a saved checkpoint does to its task.
 import type { Context } from "./facts.ts";
 import { isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
-import { Refusal } from "./messages.ts";
+import { type Checkpoint, Refusal } from "./messages.ts";
 import { heldRef, taskRef } from "./names.ts";
 import type { Rules } from "./rules.ts";
 import type { Revision } from "./schema.ts";
@@ -16,6 +16,8 @@ export interface Kept extends Pick<Task, "refused" | "held" | "protected"> {
   /** The commit that has the `held` files. */
   heldCommit: string | null;
   notes?: string;
+  /** Set when the hub would not take it as it was: what is left. That may be stored where anyone can read it. */
+  cleaned?: Pick<Checkpoint, "tree" | "files" | "leftOut">;
 }
 
 export interface Writable {

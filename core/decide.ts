@@ -14,6 +14,8 @@ export interface Decision extends Partial<Scheduled> {
   replies: Reply[];
   /** The reports that were not taken, and why. The rest of the decision stands. */
   refusals: Map<Report, Refusal>;
+  /** `wakeAt`, unless that only checks on CI, whose end is an event. */
+  dueAt?: number;
 }
 
 /** The whole of a quest's logic. People's acts come before the workers' reports, so a cancel always wins. */
@@ -46,6 +48,7 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
     }
   }
   let scheduled: Scheduled | undefined;
+  let dueAt: number | undefined;
   if (ledger) {
     ledger.cursor = Math.max(ledger.cursor, facts.lastComment);
     loseJobs(ledger, facts, context);
@@ -54,12 +57,14 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
     const isTended = isQuest(ledger) && !ledger.ended && !ledger.quest.pausedBy && context.rules.blockers.length === 0;
     const lookAt = isQuest(ledger) && isTended && pull && life ? tendPull(ledger, pull, life, context) : undefined;
     scheduled = schedule(ledger, issue?.isUrgent ?? false, context);
+    dueAt = scheduled.wakeAt;
     if (lookAt) scheduled.wakeAt = Math.min(lookAt, scheduled.wakeAt ?? lookAt);
+    if (life?.ci !== "running" && !(life?.ci === "none" && life.isCiExpected)) dueAt = scheduled.wakeAt;
     if (isQuest(ledger)) answerReviews(ledger, context);
   }
   const unanswered = new Map(replies.map((reply) => [reply.key, reply]));
   for (const key of facts.answered) unanswered.delete(key);
-  return { ledger, replies: [...unanswered.values()], refusals, ...scheduled };
+  return { ledger, replies: [...unanswered.values()], refusals, dueAt, ...scheduled };
 }
 
 /** At the start the status comment says it. Later that is only an edit, which would notify nobody. */

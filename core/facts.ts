@@ -173,6 +173,8 @@ export interface Facts {
 export interface Context {
   rules: Rules;
   now: number;
+  /** In `actions` mode no job can reach the hub. Each is given its work when it is asked for, and keeps a journal. */
+  isDetached?: boolean;
   neighbours: Neighbour[];
   /** What the repository's other quests and pull requests hold and want. */
   others: Demand[];

@@ -141,6 +141,17 @@ const Job = z.object({
     .nullable(),
   /** The task whose files it has at hand. */
   lastTask: z.string().nullable(),
+  /** Only for a job that cannot reach the hub. */
+  journal: z
+    .object({
+      /** How many of its parts have been replayed. */
+      read: z.int(),
+      /** It is shown only this many of the quest's messages: those from before it was asked for. */
+      mail: z.int(),
+      /** The seals that did not hold then. The worker has no key to tell. */
+      broken: z.array(z.string()),
+    })
+    .optional(),
 });
 export type Job = z.infer<typeof Job>;
 

@@ -33,10 +33,20 @@ export function post(
   return message;
 }
 
-export function unreadFor({ quest }: Ledger, work: Work): Message[] {
-  return (quest?.messages ?? []).filter(
-    (message) => message.readBy === null && !personIn(message.to) && isFor(message, work),
-  );
+export function unreadFor({ quest, jobs }: Ledger, work: Assigned): Message[] {
+  const shown = jobs.find(({ assignment }) => assignment?.id === work.id)?.journal?.mail;
+  return (quest?.messages ?? []).slice(0, shown).filter((message) => isUnreadBy(message, work));
+}
+
+export function isUnreadBy(message: Message, work: Work): boolean {
+  return message.readBy === null && !personIn(message.to) && isFor(message, work);
+}
+
+/** The asks that ended their runs, until the agent that was asked has replied or had its turn. */
+export function openAsks(ledger: Ledger): Message[] {
+  const isDue = ({ readBy, wokeAt }: Message): boolean =>
+    readBy === null ? wokeAt === null : ledger.jobs.some(({ assignment }) => assignment?.id === readBy);
+  return (ledger.quest?.messages ?? []).filter((each) => each.ended && isDue(each) && !replyTo(ledger, each.id));
 }
 
 export function letterOf({ id, from, text, isAsk, replyTo }: Message): Letter {

@@ -8,6 +8,7 @@ import { type Act, type Assigned, isQuest, type Ledger, type QuestLedger, taskOf
 import { LIMITS } from "./limits.ts";
 import { letterOf, replyTo } from "./mail.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
+import { hasAsked } from "./questions.ts";
 import { recover } from "./recovery.ts";
 import { takeVerdict } from "./reviews.ts";
 import { answer } from "./talk.ts";
@@ -34,7 +35,7 @@ export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept
   if (chosen?.vendor && vendors && !vendors.includes(chosen.vendor)) vendors.push(chosen.vendor);
 
   // A question ends the run, however the agent then stopped.
-  if (ledger.quest?.questions.some(({ assignment }) => assignment === work.id)) {
+  if (hasAsked(ledger, work)) {
     (task ?? ledger).setback = null;
     return;
   }

@@ -1,8 +1,8 @@
 // Agents' questions to people, and all else about a quest that needs a person.
 import type { Command, Context } from "./facts.ts";
-import { type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import { type Assigned, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
-import { post } from "./mail.ts";
+import { openAsks, post } from "./mail.ts";
 import { needsYouLabel } from "./names.ts";
 import type { Question } from "./records.ts";
 import { accept, type Author, refuse, type Ruling } from "./ruling.ts";
@@ -22,12 +22,19 @@ export function openQuestions(ledger: Ledger): Question[] {
     : (ledger.quest?.questions ?? []).filter((question) => !question.answer && !isMoot(question));
 }
 
-function isAbout(question: Question, { kind, task }: Pick<Work, "kind" | "task">): boolean {
+function isAbout(question: Pick<Work, "kind" | "task">, { kind, task }: Pick<Work, "kind" | "task">): boolean {
   return task === null ? question.kind === kind : question.task === task;
 }
 
 export function waitsForInput(ledger: Ledger, work: Pick<Work, "kind" | "task">): boolean {
-  return work.kind !== "inbox" && openQuestions(ledger).some((question) => isAbout(question, work));
+  const asks = openAsks(ledger).flatMap(({ from, ended }) => (ended ? [{ kind: ended.kind, task: from.task }] : []));
+  return work.kind !== "inbox" && [...openQuestions(ledger), ...asks].some((question) => isAbout(question, work));
+}
+
+/** Whether it has asked what it cannot wait for. */
+export function hasAsked({ quest }: Ledger, { id }: Assigned): boolean {
+  const { questions = [], messages = [] } = quest ?? {};
+  return questions.some(({ assignment }) => assignment === id) || messages.some(({ ended }) => ended?.id === id);
 }
 
 export function askPerson({ ledger, work, agent, context }: Author, input: Input<"ask">): Ruling {

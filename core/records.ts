@@ -23,6 +23,8 @@ export const Message = z.object({
   /** The assignment that has been shown it. */
   readBy: z.int().nullable(),
   wokeAt: z.number().nullable(),
+  /** For an `ask` that could not wait for its reply: the assignment that it ended. */
+  ended: z.object({ id: z.int(), kind: WorkKind }).optional(),
 });
 export type Message = z.infer<typeof Message>;
 

@@ -39,7 +39,7 @@ export function workOf(ledger: Ledger | null, caller: Caller, assignment: number
 }
 
 /** Throws a `Refusal` before it changes anything. */
-export function receive(ledger: Ledger | null, report: Report, facts: Facts, context: Context): void {
+export function receive(ledger: Ledger | null, report: Report, facts: Pick<Facts, "trunk">, context: Context): void {
   // Any writer can change the workflow on another branch.
   if (report.kind === "claim" && report.workflow !== facts.trunk.branch) {
     throw new Refusal("denied", `Only a dispatched run of ${WORKFLOW_PATH} on the default branch can claim work.`);

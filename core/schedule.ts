@@ -2,7 +2,7 @@
 import { advance } from "./advance.ts";
 import { accountsOf, charge, leftOf, nextDay, overdraftOf } from "./budget.ts";
 import type { Context } from "./facts.ts";
-import { reviewsOn } from "./gate.ts";
+import { reviewsOn, sealOf } from "./gate.ts";
 import { readyTasks } from "./graph.ts";
 import { isQuest, type Job, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
 import { takeInbox } from "./mail.ts";
@@ -23,18 +23,8 @@ export interface Scheduled {
 }
 
 export function schedule(ledger: Ledger, isUrgent: boolean, context: Context): Scheduled {
-  const { rules, now } = context;
-  const canRun = (): boolean => !ledger.quest?.pausedBy && rules.blockers.length === 0 && rules.hasWorkflow;
-  const mayWork = (): boolean => canRun() && !ledger.ended && !ledger.stop;
-  if (canRun() && !overdraftOf(ledger, context)) lift(ledger, "budget");
-  if (mayWork() && isQuest(ledger)) advance(ledger, context);
-
-  const queue = new Staffing(ledger, context);
-  if (canRun()) addErrands(ledger, queue, context);
-  const errands = queue.works.length;
-  if (mayWork()) addQuestsWork(ledger, queue, context);
-  const own = affordable(ledger, queue.works.slice(errands), context);
-  const works = [...queue.works.slice(0, errands), ...(mayWork() ? own : [])];
+  const { now } = context;
+  const { works, queue } = dueWork(ledger, context);
   const demand = fill(ledger, works, { isUrgent, waitsFor: queue.waitsFor }, context);
 
   const times = [
@@ -42,12 +32,34 @@ export function schedule(ledger: Ledger, isUrgent: boolean, context: Context): S
     ledger.stop?.reason === "budget" && ledger.stop.scope !== "quest" ? nextDay(now) : undefined,
   ];
   if (isQuest(ledger)) {
-    if (mayWork()) tend(ledger, demand.wants + demand.waitsFor.length > 0 || queue.wakeAt !== undefined, context);
+    if (mayWork(ledger, context))
+      tend(ledger, demand.wants + demand.waitsFor.length > 0 || queue.wakeAt !== undefined, context);
     if (!intends(ledger, "issues") && issueChanges(ledger).length > 0) intend(ledger, { kind: "issues" }, context);
     times.push(keepCalling(ledger, context));
   }
   postReviews(ledger, context);
   return { demand, wakeAt: times.filter((time) => time !== undefined).sort((a, b) => a - b)[0] };
+}
+
+/** Takes the steps that need no job, and lists the work that can start now. */
+export function dueWork(ledger: Ledger, context: Context): { works: Work[]; queue: Staffing } {
+  if (canRun(ledger, context) && !overdraftOf(ledger, context)) lift(ledger, "budget");
+  if (mayWork(ledger, context) && isQuest(ledger)) advance(ledger, context);
+
+  const queue = new Staffing(ledger, context);
+  if (canRun(ledger, context)) addErrands(ledger, queue, context);
+  const errands = queue.works.length;
+  if (mayWork(ledger, context)) addQuestsWork(ledger, queue, context);
+  const own = affordable(ledger, queue.works.slice(errands), context);
+  return { works: [...queue.works.slice(0, errands), ...(mayWork(ledger, context) ? own : [])], queue };
+}
+
+function canRun({ quest }: Ledger, { rules }: Context): boolean {
+  return !quest?.pausedBy && rules.blockers.length === 0 && rules.hasWorkflow;
+}
+
+function mayWork(ledger: Ledger, context: Context): boolean {
+  return canRun(ledger, context) && !ledger.ended && !ledger.stop;
 }
 
 function tend(ledger: QuestLedger, hasWork: boolean, context: Context): void {
@@ -77,6 +89,10 @@ export function timeLeft({ claimedAt }: Job, { rules, now }: Context): number {
   return (claimedAt ?? now) + limit - Math.min(5 * 60_000, limit / 10) - now;
 }
 
+export function isNearLimit(job: Job, context: Context): boolean {
+  return timeLeft(job, context) < Math.min(10 * 60_000, context.rules.config.job_minutes * 6_000);
+}
+
 /** A job never idles: it gets work of its own lane at once, or it ends. */
 function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "waitsFor">, context: Context): Demand {
   const { others, rules, now } = context;
@@ -98,8 +114,7 @@ function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "w
   };
   const idle = (): Job[] => ledger.jobs.filter(({ state, assignment }) => state === "running" && !assignment);
 
-  const margin = Math.min(10 * 60_000, rules.config.job_minutes * 6_000);
-  for (const job of idle()) if (job.finished !== null && timeLeft(job, context) < margin) endJob(ledger, job, context);
+  for (const job of idle()) if (job.finished !== null && isNearLimit(job, context)) endJob(ledger, job, context);
   // A job sees its task through even when its slot is due to another quest, and a chore takes only a moment.
   for (const job of idle()) give(job, ({ task }) => task !== null && task === job.lastTask);
   for (const job of idle()) give(job, ({ agent, isLent }) => isLent || !agent || underWay(ledger).length < share);
@@ -115,7 +130,7 @@ function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "w
   demand.has = liveJobs(ledger).length;
   let room = roomFor(demand, others, limit);
   for (const work of [...waiting].filter(({ isLent }) => isLent || room-- > 0)) {
-    requestJob(ledger, laneOf(work), context);
+    requestJob(ledger, work, context);
     staffed.push(work);
     demand.has++;
   }
@@ -127,11 +142,11 @@ function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "w
   };
 }
 
-function laneOf({ kind }: Work): Job["lane"] {
+export function laneOf({ kind }: Work): Job["lane"] {
   return kind === "security" ? "security" : "work";
 }
 
-function requestJob(ledger: Ledger, lane: Job["lane"], context: Context): void {
+function requestJob(ledger: Ledger, work: Work, context: Context): void {
   const attempt = `${ledger.number}-${newId(ledger, context)}`;
   const awaited = new Set(ledger.intents.map(({ act }) => "attempt" in act && act.attempt));
   const over = ledger.jobs.filter((job) => job.state === "ended" && !job.parting && !awaited.has(job.attempt));
@@ -147,14 +162,17 @@ function requestJob(ledger: Ledger, lane: Job["lane"], context: Context): void {
     asking: null,
     lastTask: null,
   };
-  ledger.jobs = [
-    ...ledger.jobs.filter((job) => !forgotten.has(job)),
-    { attempt, lane, state: "requested", at: context.now, ...blank },
-  ];
+  const job: Job = { attempt, lane: laneOf(work), state: "requested", at: context.now, ...blank };
+  ledger.jobs = [...ledger.jobs.filter((each) => !forgotten.has(each)), job];
   intend(ledger, { kind: "dispatch", attempt }, context);
+  if (!context.isDetached) return;
+  const broken = ledger.reviews.filter((review) => review.seal !== sealOf(review, context)).map(({ seal }) => seal);
+  const journal = { read: 0, mail: ledger.quest?.messages.length ?? 0, broken };
+  Object.assign(job, { state: "running", claimedAt: context.now, journal });
+  assign(ledger, job, work, context);
 }
 
-function assign(ledger: Ledger, job: Job, work: Work, context: Context): void {
+export function assign(ledger: Ledger, job: Job, work: Work, context: Context): void {
   if (work.agent) charge(ledger, { agent_runs: 1 }, context);
   job.assignment = { ...work, id: ++ledger.serial };
   takeInbox(ledger, job.assignment, context.now);

@@ -96,8 +96,12 @@ export function ask(author: Author, input: Input<"ask">): Ruling {
   const problem = tooMany(author, true) ?? jam(author, to);
   if (problem) return refuse(problem);
   return accept(() => {
-    const { id } = post(ledger, { from: seatOf(work), to, text: input.question, at: context.now, isAsk: true });
-    return { waits: { message: id, until: context.now + 1000 * (input.timeout ?? ASK_SECONDS) } };
+    const message = post(ledger, { from: seatOf(work), to, text: input.question, at: context.now, isAsk: true });
+    const { id } = message;
+    if (!context.isDetached)
+      return { waits: { message: id, until: context.now + 1000 * (input.timeout ?? ASK_SECONDS) } };
+    message.ended = { id: work.id, kind: work.kind };
+    return { id, ends: true, note: "Stop now. Your work is saved, and goes on with the reply in your inbox." };
   });
 }
 

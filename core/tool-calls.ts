@@ -4,6 +4,7 @@ import type { Context } from "./facts.ts";
 import { acquire, release } from "./leases.ts";
 import { type Assigned, isQuest, type Ledger, taskOf, type Work } from "./ledger.ts";
 import { judgePlan } from "./planning.ts";
+import { hasAsked } from "./questions.ts";
 import { accept, type Author, type Grant, lacks, refuse, type Ruling } from "./ruling.ts";
 import { explain } from "./schema.ts";
 import { request, spawn, stop } from "./spawning.ts";
@@ -84,9 +85,7 @@ export function toolsOf(ledger: Ledger, work: Work, agent: Agent): ToolName[] {
 export function rule(ledger: Ledger, work: Assigned, name: string, input: unknown, context: Context): Ruling {
   const agent = agentNamed(ledger, context.rules, work.agent);
   if (!agent) return refuse(work.agent ? `The team no longer has the agent ${work.agent}.` : "A chore has no tools.");
-  if (ledger.quest?.questions.some(({ assignment }) => assignment === work.id)) {
-    return refuse("You have asked a person, and that ends this run. Stop now.");
-  }
+  if (hasAsked(ledger, work)) return refuse("You have asked a question, and that ends this run. Stop now.");
   const needs = isTool(name) ? TOOLS[name].needs : undefined;
   if (needs && !agent.permissions[needs] && (name !== "plan_submit" || work.kind === "plan"))
     return refuse(lacks(agent, needs));
