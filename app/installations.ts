@@ -1,10 +1,11 @@
 // The repositories that the App is installed on.
 import PQueue from "p-queue";
+import type { ProbotOctokit } from "probot";
 import { Refusal } from "../core/messages.ts";
 import { fold } from "../core/text.ts";
 import { loggable, unless } from "./github/errors.ts";
 import { webUrl } from "./github/hosts.ts";
-import { type App, Installation } from "./github/installation.ts";
+import { type App, Installation, mintGrant } from "./github/installation.ts";
 import { fullNameOf } from "./github/remote.ts";
 import type { Repository, Services } from "./repository.ts";
 import { Watch } from "./watch.ts";
@@ -16,15 +17,18 @@ export interface Place {
   repository: string;
 }
 
+/** Its client is authenticated as the App itself. */
+type OwnApp = Omit<App, "mint"> & { octokit: ProbotOctokit };
+
 export class Installations {
-  readonly #app: App;
+  readonly #app: OwnApp & App;
   readonly #services: Services;
   readonly #installations = new Map<number, Installation>();
   readonly #watches = new Map<number, Watch>();
   readonly #sweeps = new Map<number, PQueue>();
 
-  constructor(app: App, services: Services) {
-    this.#app = app;
+  constructor(app: OwnApp, services: Services) {
+    this.#app = { ...app, mint: (installation, scope) => mintGrant(app.octokit, installation, scope) };
     this.#services = services;
   }
 

@@ -95,7 +95,9 @@ export class Intents {
       // These are not saved yet, but no other hub has them either.
       this.own(before, settled);
       repository.ledgers.note(settled, true);
-      acted.needsDecision ||= Boolean(receipt.refused ?? receipt.delivered ?? receipt.work ?? receipt.companion);
+      acted.needsDecision ||= Boolean(
+        receipt.refused ?? receipt.delivered ?? receipt.work ?? receipt.companion ?? receipt.isUnannounced,
+      );
     };
     const runAll = (group: Intent[]): Promise<unknown> =>
       Promise.all(group.map((intent) => run(intent).catch((error: unknown) => failures.push(error))));

@@ -18,9 +18,10 @@ export class Keys {
   readonly #seal: Uint8Array;
   readonly #ticket: Uint8Array;
 
-  constructor(privateKey: string) {
+  /** Without a key there is no secret, and anyone can make what this signs. */
+  constructor(privateKey?: string) {
     // From the key itself, not its file, so that saving the file another way costs no approval.
-    const secret = createPrivateKey(privateKey).export({ type: "pkcs8", format: "der" });
+    const secret = privateKey ? createPrivateKey(privateKey).export({ type: "pkcs8", format: "der" }) : "no key";
     const derive = (use: string): Uint8Array => new Uint8Array(hkdfSync("sha256", secret, "questline", use, 32));
     this.#seal = derive("approval");
     this.#ticket = derive("ticket");

@@ -23,6 +23,8 @@ export interface Services {
   log: Logger;
   /** Aborted when the hub stops, or the App loses the repository. */
   signal: AbortSignal;
+  /** The hub is a job of its own, which no worker can reach. */
+  isDetached?: boolean;
 }
 
 export interface Surroundings {
@@ -103,6 +105,7 @@ export class Repository {
       pools: this.spending.pools(number, rules, Date.now()),
       usage: this.usageOf(number),
       now: Date.now(),
+      isDetached: this.services.isDetached,
       seal: (...approval) => this.services.keys.seal(this.remote.id, ...approval),
     };
   }

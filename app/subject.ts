@@ -9,6 +9,8 @@ import { isQuest, type Ledger } from "../core/ledger.ts";
 import { Refusal } from "../core/messages.ts";
 import type { Report } from "../core/reports.ts";
 import { intends, liveJobs } from "../core/transitions.ts";
+import { Alarm } from "./alarm.ts";
+import type { Desk } from "./desk.ts";
 import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
 import { Pulse } from "./pulse.ts";
@@ -37,7 +39,7 @@ interface Caller extends PromiseWithResolvers<Reading> {
   report: Report | undefined;
 }
 
-export class Subject {
+export class Subject implements Desk {
   readonly number: number;
   readonly views: Views;
   readonly pulse: Pulse;
@@ -45,6 +47,9 @@ export class Subject {
   watching: { base: string; head: string; commits: string[] | null } | undefined;
   /** As of the last pass. */
   neighbours: Neighbour[] = [];
+  dueAt: number | undefined;
+  /** How many passes in a row have failed, and how the last did. */
+  failing: { times: number; error: unknown } | undefined;
   readonly #repository: Repository;
   readonly #neighbour: (number: number) => Subject;
   readonly #intents: Intents;
@@ -56,10 +61,8 @@ export class Subject {
   #callers: Caller[] = [];
   #waiting: Promise<void> | undefined;
   #again: NodeJS.Timeout | undefined;
-  /** For what time alone changes: the end of a limit, a reminder, a missed heartbeat. */
-  #alarm: { timer?: NodeJS.Timeout; wakeAt?: number } = {};
+  readonly #alarm: Alarm;
   #decided = Promise.withResolvers<void>();
-  #setbacks = 0;
   #isGateSettled = true;
   #progress = "";
 
@@ -70,6 +73,12 @@ export class Subject {
     this.pulse = new Pulse(services.timing.silence);
     this.#repository = repository;
     this.#neighbour = neighbour;
+    this.#alarm = new Alarm({
+      signal: services.signal,
+      nextSuspicion: () => (this.ledger ? this.pulse.nextSuspicion(this.ledger) : undefined),
+      hasSilentJob: () => this.hasSilentJob,
+      wake: () => void this.recheck(),
+    });
     this.#intents = new Intents(repository, this.views, {
       between: (step) => this.#queue.add(step),
       recheck: (ms) => this.#later(ms),
@@ -106,7 +115,6 @@ export class Subject {
     return Boolean(isAtRest) && !this.isBusy && !this.watching;
   }
 
-  /** Resolves to whether the ledger came to pass this test before the time was up. */
   async until(test: (ledger: Ledger) => boolean, time: number): Promise<boolean> {
     const stop = new AbortController();
     const late = sleep(Math.max(0, time - Date.now()), "late", { signal: stop.signal, ref: false }).catch(() => "late");
@@ -162,7 +170,7 @@ export class Subject {
     let failure: unknown = new Refusal("stale", "No quest has this attempt.");
     try {
       const wait = await this.#reconcile(callers);
-      this.#setbacks = 0;
+      this.failing = undefined;
       if (wait !== undefined) this.#later(wait);
     } catch (error) {
       failure = error;
@@ -171,8 +179,10 @@ export class Subject {
         { ...loggable(error), repository: remote.at, number: this.number },
         "A pass failed, and will be tried again",
       );
-      this.#later(Math.min(timing.retry * 2 ** this.#setbacks++, 10 * timing.sweep));
-      const trouble = { number: this.number, error, setbacks: this.#setbacks, isGateSettled: this.#isGateSettled };
+      const setbacks = (this.failing?.times ?? 0) + 1;
+      this.failing = { times: setbacks, error };
+      this.#later(Math.min(timing.retry * 2 ** (setbacks - 1), 10 * timing.sweep));
+      const trouble = { number: this.number, error, setbacks, isGateSettled: this.#isGateSettled };
       await ownUpTo(this.#repository, trouble);
     } finally {
       for (const { reject } of callers) reject(failure);
@@ -186,7 +196,7 @@ export class Subject {
 
   /** Resolves to how long to wait before the next pass, if one is owed. */
   async #reconcile(callers: Caller[]): Promise<number | undefined> {
-    const { ledgers } = this.#repository;
+    const { ledgers, services } = this.#repository;
     const { hinted } = this.#taskNews;
     const pressed = [...this.#presses];
     let isRerun = false;
@@ -216,6 +226,9 @@ export class Subject {
       const isOwed = ledger && ledgers.hasUnsaved(this.number) && liveJobs(ledger).length === 0;
       // A fix that has ended has one more step, back to being an ordinary pull request.
       if (ledger?.quest?.fixes && ledger.ended && ledger.intents.length === 0) wait = 0;
+      // A pull request shows a push a moment late, and no event tells a job of its own pushes.
+      const tip = reading.pullNode?.state === "OPEN" ? reading.pullNode.headRef?.target.oid : undefined;
+      if (services.isDetached && tip && tip !== reading.pullNode?.headRefOid) wait ??= 4 * services.timing.retry;
       return isOwed && !(await ledgers.save(ledger)) ? 0 : wait;
     } finally {
       // Also after a failure: a gate that should no longer be green cannot wait for the ledger.
@@ -258,20 +271,6 @@ export class Subject {
     });
   }
 
-  #setAlarm(wakeAt: number | undefined): void {
-    clearTimeout(this.#alarm.timer);
-    const { ledger } = this;
-    const due = Math.min(wakeAt ?? Infinity, (ledger && this.pulse.nextSuspicion(ledger)) ?? Infinity);
-    const ring = (): void => {
-      if (this.#repository.services.signal.aborted) return;
-      if (this.hasSilentJob || Date.now() >= (wakeAt ?? Infinity)) void this.recheck();
-      else this.#setAlarm(wakeAt);
-    };
-    // A timer cannot be set further than some 24 days ahead.
-    const timer = due === Infinity ? undefined : setTimeout(ring, Math.min(due - Date.now(), 2 ** 30)).unref();
-    this.#alarm = { timer, wakeAt };
-  }
-
   /** A label on edited text is refused only once its webhook, which has the approved text, has had time to come. */
   #patienceFor({ facts: { subject } }: Reading): number {
     const labelling = subject.kind === "issue" ? subject.labelling : null;
@@ -298,7 +297,12 @@ export class Subject {
     let before = first;
     for (let turn = 1; turn <= TURNS; turn++, before = await this.#read()) {
       const context = this.#repository.context(this.number, before);
-      const { ledger, replies, refusals, demand, wakeAt } = decide(before.ledger, before.facts, context, reports);
+      const { ledger, replies, refusals, demand, wakeAt, dueAt } = decide(
+        before.ledger,
+        before.facts,
+        context,
+        reports,
+      );
       slots.update(this.number, demand, before.rules.config.max_jobs);
       const reading = { ...before, ledger };
       this.neighbours = before.neighbours;
@@ -319,7 +323,8 @@ export class Subject {
         this.#repository.spending.note(ledger);
         this.pulse.keepOnly(ledger, this.#repository.usageOf(this.number));
       }
-      this.#setAlarm(wakeAt);
+      this.#alarm.set(wakeAt);
+      this.dueAt = dueAt;
       this.#decided.resolve();
       this.#decided = Promise.withResolvers();
       const answer = (): void => {

@@ -9,15 +9,14 @@ import type { Rules } from "../core/rules.ts";
 import { changesQuest, closingTool, rule } from "../core/tool-calls.ts";
 import { TOOL_ARGUMENTS } from "../core/tools.ts";
 import { underWay } from "../core/transitions.ts";
+import type { Desk, Office } from "./desk.ts";
 import type { Repository } from "./repository.ts";
-import type { Subject } from "./subject.ts";
-import type { Watch } from "./watch.ts";
 
 /** A worker's assignment, once its ticket has been checked. */
 export interface Standing {
-  watch: Watch;
+  watch: Office;
   repository: Repository;
-  subject: Subject;
+  subject: Desk;
   ledger: Ledger;
   rules: Rules;
   work: Assigned;

@@ -1,24 +1,24 @@
 // Decides which of a repository's issues and pull requests need a pass. The sweep here is why a lost webhook is harmless.
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import { mayHoldCommand } from "../core/commands.ts";
-import { issueOfBranch, issueOfRef, questLabel } from "../core/names.ts";
+import { questLabel } from "../core/names.ts";
 import { openQuestions } from "../core/questions.ts";
 import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
+import {
+  forEachQueue,
+  listBegun,
+  listChanged,
+  listCommanded,
+  type Listed,
+  listLabelled,
+  OVERLAP,
+} from "./read/listings.ts";
 import { Repository, type Services, type Surroundings } from "./repository.ts";
 import { Subject } from "./subject.ts";
 
-/** Covers the difference between GitHub's clock and ours, and a listing that lags. */
-const OVERLAP = 60_000;
 const PASSES_AT_ONCE = 4;
 const DAY = 86_400_000;
-
-interface Listed {
-  number: number;
-  pull_request?: unknown;
-  labels: (string | { name?: string })[];
-}
 
 export interface Push {
   branch: string;
@@ -65,7 +65,11 @@ export class Watch {
   }
 
   get isBusy(): boolean {
-    return this.#passes.pending + this.#background > 0 || [...this.#subjects.values()].some(({ isBusy }) => isBusy);
+    return this.#passes.pending + this.#background > 0 || this.subjects.some(({ isBusy }) => isBusy);
+  }
+
+  get subjects(): Subject[] {
+    return [...this.#subjects.values()];
   }
 
   subject(number: number): Subject {
@@ -87,7 +91,7 @@ export class Watch {
 
   /** The repository's open quests. */
   get quests(): Subject[] {
-    return [...this.#subjects.values()].filter(({ ledger }) => ledger?.quest && !ledger.ended);
+    return this.subjects.filter(({ ledger }) => ledger?.quest && !ledger.ended);
   }
 
   /** The open quest that has this issue for one of its tasks. */
@@ -105,13 +109,17 @@ export class Watch {
 
   /** Whatever has this commit for its head, or for its check runs. */
   at(commit: string): Subject[] {
-    return [...this.#subjects.values()].filter(
+    return this.subjects.filter(
       ({ watching, ledger }) => watching?.head === commit || ledger?.quest?.anchor === commit,
     );
   }
 
   queued(base: string): void {
     this.#inBackground(this.#settleQueue(base));
+  }
+
+  async settleQueues(): Promise<void> {
+    await forEachQueue(this.repository.remote, (base) => this.#settleQueue(base));
   }
 
   async #settleQueue(base: string): Promise<void> {
@@ -126,7 +134,7 @@ export class Watch {
 
   /** The quests that wait because this pull request would close their issue. */
   heldUpBy(pull: number): Subject[] {
-    return [...this.#subjects.values()].filter(({ ledger }) => {
+    return this.subjects.filter(({ ledger }) => {
       const stop = ledger?.stop;
       return stop?.reason === "duplicate" && stop.pulls.includes(pull);
     });
@@ -136,8 +144,8 @@ export class Watch {
   relatedChanged(): void {
     const { rules } = this.repository;
     if (rules) this.#inBackground(this.repository.rulesAt(rules.commit));
-    const waiting = [...this.#subjects.values()].filter(({ ledger }) => ledger?.stop?.reason === "repository");
-    this.#inBackground(this.#recheck(waiting.map(({ number }) => number)));
+    const waiting = this.subjects.filter(({ ledger }) => ledger?.stop?.reason === "repository");
+    this.#inBackground(this.recheck(waiting.map(({ number }) => number)));
   }
 
   pushed({ branch, before, after, commits, touchesRules }: Push): void {
@@ -146,7 +154,7 @@ export class Watch {
     if (isDefault) this.#tip = after;
     if (isDefault && (touchesRules || missedOne))
       this.#inBackground(this.#readTip().then((tip) => (tip ? this.repository.rulesAt(tip) : undefined)));
-    this.#inBackground(this.#recheck(this.#basedOn(branch, missedOne ? null : commits)));
+    this.#inBackground(this.recheck(this.#basedOn(branch, missedOne ? null : commits)));
   }
 
   /** `moved` hears of a move of the default branch that no webhook told of. */
@@ -178,29 +186,17 @@ export class Watch {
     const { rules } = this.repository;
     if (rules?.blockers.some(({ file }) => file.includes(":"))) await this.repository.rulesAt(rules.commit);
 
-    // A merge queue's branches are the only trace of a `merge_group` event that was lost.
-    if ([...this.#subjects.values()].some(({ watching }) => watching)) {
-      await installation.ifChanged(
-        `${id}:queue`,
-        (headers) => octokit.rest.git.listMatchingRefs({ ...at, ref: "heads/gh-readonly-queue", headers }),
-        async ({ data }) => {
-          const bases = data.flatMap(
-            (each) => /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-\w+$/.exec(each.ref)?.[1] ?? [],
-          );
-          for (const base of new Set(bases)) await this.#settleQueue(base);
-        },
-      );
-    }
+    if (this.subjects.some(({ watching }) => watching)) await this.settleQueues();
 
     const since = this.#sweptAt;
     if (since === undefined) await this.#recheckAll();
-    else numbers.push(...(await this.#changedSince(since - OVERLAP)));
+    else numbers.push(...(await this.changedSince(since - OVERLAP)));
     for (const [number, subject] of this.#subjects) {
       if (subject.hasSilentJob || subject.hasTaskNews) numbers.push(number);
       else if (subject.isOver) this.#forget(number);
     }
     this.repository.slots.offer(this.repository.rules?.config.max_jobs ?? 0);
-    await this.#recheck(numbers);
+    await this.recheck(numbers);
     this.#sweptAt = began;
   }
 
@@ -220,77 +216,44 @@ export class Watch {
     const pushed = new Set(commits);
     const isConcerned = ({ watching, ledger }: Subject): boolean =>
       Boolean(ledger?.quest) || !commits || (watching?.commits?.some((sha) => pushed.has(sha)) ?? true);
-    return [...this.#subjects.values()]
+    return this.subjects
       .filter((each) => each.watching?.base === branch && isConcerned(each))
       .map(({ number }) => number);
   }
 
-  async #changedSince(since: number): Promise<number[]> {
-    const { installation, octokit, at, id } = this.repository.remote;
-    const query = { ...at, state: "all", sort: "updated", direction: "desc", per_page: 100 } as const;
-    let changed: Listed[] = [];
-    // The address never changes, so that an idle repository answers 304.
-    await installation.ifChanged(
-      `${id}:issues`,
-      (headers) => octokit.rest.issues.listForRepo({ ...query, headers }),
-      async ({ data }) => {
-        changed = data.filter(({ updated_at }) => Date.parse(updated_at) >= since);
-        if (changed.length < query.per_page) return;
-        changed = await octokit.paginate(octokit.rest.issues.listForRepo, {
-          ...query,
-          since: new Date(since).toISOString(),
-        });
-      },
-    );
+  /** What is worth a pass for having changed. */
+  async changedSince(since: number): Promise<number[]> {
+    const { remote } = this.repository;
+    const changed = await listChanged(remote, since);
     for (const { number } of changed) this.questOfTask(number)?.expectTaskNews();
     const held = changed.flatMap(({ number }) => this.heldUpBy(number));
     const { known = [], others = [] } = Object.groupBy(changed, (item) =>
       (item.pull_request ?? this.concerns(item)) ? "known" : "others",
     );
-    const commanded = others.length > 0 ? await this.#commandedSince(since) : [];
+    const commanded = others.length > 0 ? await listCommanded(remote, since) : [];
     return [...[...known, ...held].map(({ number }) => number), ...commanded];
   }
 
-  /** Some commands work on any issue. */
-  async #commandedSince(since: number): Promise<number[]> {
-    const { octokit, at } = this.repository.remote;
-    const query = { ...at, since: new Date(since).toISOString(), per_page: 100 };
-    const comments = await octokit.paginate(octokit.rest.issues.listCommentsForRepo, query);
-    return comments
-      .filter(({ user, body = "" }) => user?.type === "User" && mayHoldCommand(body))
-      .map(({ issue_url }) => Number(issue_url.slice(issue_url.lastIndexOf("/") + 1)));
-  }
-
-  /** All that could be under way. A quest has its branch or its refs until it ends, even if it was merged unseen. */
+  /** All that could be under way. */
   async #recheckAll(): Promise<void> {
     const { remote, rules } = this.repository;
-    const { octokit, at } = remote;
-    const open = { ...at, state: "open", per_page: 100 } as const;
-    const labelled = async (): Promise<Listed[]> => {
-      const all = await octokit.paginate(octokit.rest.issues.listLabelsForRepo, { ...at, per_page: 100 });
-      const labels = all.filter(({ name }) => questLabel(name, rules?.config.label ?? ""));
-      const lists = labels.map(({ name }) =>
-        octokit.paginate(octokit.rest.issues.listForRepo, { ...open, labels: name }),
-      );
-      return (await Promise.all(lists)).flat();
-    };
-    const [issues, pulls, branches, refs, commanded] = await Promise.all([
-      unless([410], labelled()),
-      rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, open) : [],
-      octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "heads/quest" }),
-      octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: "questline" }),
-      rules?.commands.length ? this.#commandedSince(Math.max(remote.installation.installedAt, Date.now() - DAY)) : [],
+    const { octokit, at, installation } = remote;
+    const [labelled, pulls, begun, commanded] = await Promise.all([
+      listLabelled(remote, rules?.config.label ?? ""),
+      rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, { ...at, state: "open", per_page: 100 }) : [],
+      listBegun(remote),
+      rules?.commands.length ? listCommanded(remote, Math.max(installation.installedAt, Date.now() - DAY)) : [],
     ]);
-    await this.#recheck([
-      ...[...(issues ?? []), ...pulls].map(({ number }) => number),
-      ...branches.flatMap(({ ref }) => issueOfBranch(ref.replace("refs/heads/", "")) ?? []),
-      ...refs.flatMap(({ ref }) => issueOfRef(ref) ?? []),
+    await this.recheck([
+      ...labelled,
+      ...pulls.map(({ number }) => number),
+      ...begun,
       ...commanded,
       ...this.#subjects.keys(),
     ]);
   }
 
-  async #recheck(numbers: number[]): Promise<void> {
+  async recheck(numbers: number[]): Promise<void> {
     await this.#passes.addAll([...new Set(numbers)].map((number) => () => this.subject(number).recheck()));
   }
 

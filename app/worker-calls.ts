@@ -22,7 +22,8 @@ import {
 import { numberOfAttempt } from "../core/names.ts";
 import { jobOf, type Report, workOf } from "../core/reports.ts";
 import { type Finding, SEVERITIES, Verdict } from "../core/verdict.ts";
-import type { Installations } from "./installations.ts";
+import type { Office } from "./desk.ts";
+import type { Installations, Place } from "./installations.ts";
 import { holderOf, type Keys, type Ticket } from "./keys.ts";
 import { type Claims, workflowBranch } from "./oidc.ts";
 import { readDependencies } from "./read/change.ts";
@@ -30,11 +31,13 @@ import { scrubbed } from "./secrets.ts";
 import { callTool, type Standing } from "./tools.ts";
 import { commitCheckpoint } from "./write/commit.ts";
 
+type Offices = Pick<Installations, "locate"> & { watch(place: Place): Office };
+
 export class WorkerCalls {
-  readonly #installations: Installations;
+  readonly #installations: Offices;
   readonly #keys: Keys;
 
-  constructor(installations: Installations, keys: Keys) {
+  constructor(installations: Offices, keys: Keys) {
     this.#installations = installations;
     this.#keys = keys;
   }

@@ -20,6 +20,8 @@ export interface Receipt {
   /** The branch has moved, whatever then happened to the pull request. */
   delivered?: boolean;
   pull?: number;
+  /** The act changed the facts, and no event will say so. */
+  isUnannounced?: boolean;
   /** The review comment that a question became. */
   thread?: number;
   /** The sub-issues that changed, by task id, and whether GitHub takes no more. */

@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import { LRUCache } from "lru-cache";
-import type { ProbotOctokit } from "probot";
 import { statusOf } from "./errors.ts";
 
 const MINUTE = 60_000;
@@ -12,13 +11,17 @@ const API_VERSION = "2022-11-28";
 export interface App {
   id: number;
   apiUrl: string;
-  /** Authenticated as the App itself. */
-  octokit: ProbotOctokit;
+  mint(installation: number, scope?: Scope): Promise<Grant>;
   /** Aborted when the hub stops. */
   signal: AbortSignal;
 }
 
-interface Grant {
+export interface Scope {
+  repositories: string[];
+  permissions?: { contents: "read" };
+}
+
+export interface Grant {
   token: string;
   expires: number;
   mayWriteWorkflows: boolean;
@@ -42,7 +45,8 @@ export class Installation {
     max: 100,
     // A token lasts an hour, and a job needs a moment to use it.
     ttl: 45 * MINUTE,
-    fetchMethod: async (name) => (await this.#mint({ repositories: [name], permissions: { contents: "read" } })).token,
+    fetchMethod: async (name) =>
+      (await this.#app.mint(this.id, { repositories: [name], permissions: { contents: "read" } })).token,
   });
   #pausedUntil = 0;
   #writes: number[] = [];
@@ -121,7 +125,7 @@ export class Installation {
   }
 
   async #currentGrant(): Promise<Grant> {
-    const pending = (this.#grant ??= this.#mint());
+    const pending = (this.#grant ??= this.#app.mint(this.id));
     try {
       const grant = await pending;
       if (grant.expires - Date.now() > 5 * MINUTE) return grant;
@@ -130,15 +134,19 @@ export class Installation {
       throw new Error(`GitHub gave no token for installation ${this.id}: ${String(error)}`, { cause: error });
     }
     if (this.#grant === pending) this.#grant = undefined;
-    return await (this.#grant ??= this.#mint());
+    return await (this.#grant ??= this.#app.mint(this.id));
   }
+}
 
-  async #mint(scope?: { repositories: string[]; permissions: { contents: "read" } }): Promise<Grant> {
-    const { apps } = this.#app.octokit.rest;
-    const { data } = await apps.createInstallationAccessToken({ installation_id: this.id, ...scope });
-    const mayWriteWorkflows = data.permissions?.workflows === "write";
-    return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
-  }
+/** `app` is authenticated as the App itself. */
+export async function mintGrant(
+  { rest }: Pick<Octokit, "rest">,
+  installation_id: number,
+  scope?: Scope,
+): Promise<Grant> {
+  const { data } = await rest.apps.createInstallationAccessToken({ installation_id, ...scope });
+  const mayWriteWorkflows = data.permissions?.workflows === "write";
+  return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
 }
 
 /** How long GitHub asks us to wait, in the order that its docs give; undefined if this is no rate limit. */

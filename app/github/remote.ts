@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
 import type { Installation } from "./installation.ts";
+import type { Objects } from "./objects.ts";
 
 /** One repository on GitHub, and the means to reach it. */
 export interface Remote {
@@ -12,6 +13,17 @@ export interface Remote {
   at: { owner: string; repo: string };
   /** Its web address. */
   url: string;
+  /** Where commits are made, if not on GitHub. */
+  objects?: Objects;
+  /** The run that this hub is a job of. */
+  ownRun?: number;
+}
+
+export const ACTIONS_APP = 15368;
+
+/** Whether the hub has only a job's `GITHUB_TOKEN`, and so shares its name with every workflow. */
+export function isActionsBot({ appId }: Pick<Remote, "appId">): boolean {
+  return appId === ACTIONS_APP;
 }
 
 export async function readBlob({ octokit, at }: Remote, sha: string): Promise<Buffer> {

@@ -1,7 +1,7 @@
 import type { Command, PullFacts } from "../../core/facts.ts";
-import { GATE } from "../../core/names.ts";
 import { unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
+import { gateCheckName } from "../write/gate-sign.ts";
 import type { Actor } from "./queries.ts";
 
 export type MaySteer = (actor: Actor | null) => Promise<boolean>;
@@ -23,16 +23,17 @@ export function accessCheck({ octokit, at }: Remote): MaySteer {
 
 /** An override is for the commit that its admin saw, and a push may have come between the comment and this reading. */
 export async function standingToOverride(
-  { octokit, at, appId }: Remote,
+  remote: Remote,
   command: Command,
   pull: PullFacts | null,
 ): Promise<Pick<Command, "isAdmin" | "sawHead">> {
+  const { octokit, at, appId } = remote;
   const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username: command.by });
   const query = {
     ...at,
     ref: pull?.head ?? "",
     app_id: appId,
-    check_name: GATE,
+    check_name: gateCheckName(remote),
     filter: "all",
     per_page: 100,
   } as const;

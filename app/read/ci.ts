@@ -1,11 +1,10 @@
 // A commit's CI: all of its checks and statuses but Questline's own.
 import type { CiFailure, PullFacts, PullLife } from "../../core/facts.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { GATE } from "../../core/names.ts";
 import { cut, tail } from "../../core/text.ts";
 import { unless } from "../github/errors.ts";
 import { ask } from "../github/graphql.ts";
-import type { Remote } from "../github/remote.ts";
+import { isActionsBot, type Remote } from "../github/remote.ts";
 import { scrubbed } from "../secrets.ts";
 import { type CheckNode, ROLLUP, type Rollup } from "./queries.ts";
 
@@ -19,9 +18,10 @@ const resultOf = ({ conclusion, state }: CheckNode): string => conclusion ?? sta
 export const hasPassed = (check: CheckNode): boolean => PASSED.includes(resultOf(check));
 export const hasFailed = (check: CheckNode): boolean => FAILED.includes(resultOf(check));
 
-/** A check that only borrows the gate's name is nobody's CI. */
-export function checksIn({ appId }: Remote, commit: Rollup | undefined): CheckNode[] {
-  const isOwn = ({ name, checkSuite }: CheckNode): boolean => name === GATE || checkSuite?.app?.databaseId === appId;
+/** A check that only borrows one of Questline's names is nobody's CI. Its own jobs have such names. */
+export function checksIn(remote: Remote, commit: Rollup | undefined): CheckNode[] {
+  const isOwn = ({ name, checkSuite }: CheckNode): boolean =>
+    name.startsWith("questline/") || (checkSuite?.app?.databaseId === remote.appId && !isActionsBot(remote));
   return commit?.statusCheckRollup?.contexts.nodes.filter((check) => !isOwn(check)) ?? [];
 }
 

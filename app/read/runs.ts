@@ -7,10 +7,9 @@ import type { Remote } from "../github/remote.ts";
 /** A dispatch that GitHub accepted and shows no run for after this long has none. */
 const NO_RUN_AFTER = 10 * 60_000;
 
-export interface Run {
-  id: number;
-  status: string | null;
-}
+export type Listed = Awaited<ReturnType<Remote["octokit"]["rest"]["actions"]["getWorkflowRun"]>>["data"];
+/** A run that GitHub does not show has only its id, and a guess at its status. */
+export type Run = Pick<Listed, "id" | "status"> & Partial<Listed>;
 
 /** By id when the dispatch's reply arrived; otherwise by the attempt in the workflow's `run-name`. */
 export async function findRun({ octokit, at }: Remote, job: Job): Promise<Run | undefined> {
@@ -28,11 +27,16 @@ export function attemptIn(runName: string): string | undefined {
   return /\b[1-9]\d*-[0-9a-z]+$/.exec(runName)?.[0];
 }
 
+/** A hub that is a job of the same run starts only when the worker's has ended. */
+export function isOver({ ownRun }: Remote, { id, status }: Run): boolean {
+  return status === "completed" || id === ownRun;
+}
+
 export async function readLostJobs(remote: Remote, suspects: Job[]): Promise<Facts["lostJobs"]> {
   const runs = await Promise.all(suspects.map((job) => findRun(remote, job)));
   return suspects.flatMap(({ attempt, at }, index) => {
     const run = runs[index];
-    const isLost = run ? run.status === "completed" : Date.now() - at > NO_RUN_AFTER;
+    const isLost = run ? isOver(remote, run) : Date.now() - at > NO_RUN_AFTER;
     return isLost ? [{ attempt, run: run?.id ?? null }] : [];
   });
 }

@@ -177,3 +177,6 @@ export function reviewBody({ reviews, quest }: Ledger, review: Review, unplaced:
 export function findingComment({ id, severity, message }: Finding): string {
   return paragraphs(`**Finding ${id}: ${severity}**`, quoted(message));
 }
+
+export const CI_NEEDS_CLICK = `> [!NOTE]
+> CI waits for you. After each of Questline's commits, press **Approve workflows to run** below: GitHub asks for that when a workflow's own token pushes.`;

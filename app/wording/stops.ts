@@ -136,7 +136,7 @@ function refusal({ number }: Ledger, { act, detail }: Extract<Stop, { reason: "r
     ],
     pull: [
       "GitHub would not open the pull request",
-      `The work is on ${branch}. Check the App's \`pull_requests\` permission and the base branch.`,
+      `The work is on ${branch}. Check the base branch, and the App's \`pull_requests\` permission. Without an App, turn on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions, General.`,
     ],
   }[act] as [string, string];
   return { headline, details: paragraphs(quoted(detail), advice) };

@@ -6,17 +6,18 @@ import { WORKFLOW_FILE } from "../../core/names.ts";
 import { mergeBaseOf } from "../../core/next-work.ts";
 import type { Receipt } from "../../core/receipts.ts";
 import { isRefusal, reasonOf, unless } from "../github/errors.ts";
-import type { Remote } from "../github/remote.ts";
+import { isActionsBot, type Remote } from "../github/remote.ts";
 import type { Reading } from "../read/facts.ts";
 import { findRun } from "../read/runs.ts";
 import type { Repository } from "../repository.ts";
 import type { Scene } from "../scene.ts";
 import { ciText } from "../wording/conversation.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
-import { type CheckLink, commitMessage, overrideLine, pullBody, styled } from "../wording/pull.ts";
+import { type CheckLink, CI_NEEDS_CLICK, commitMessage, overrideLine, pullBody, styled } from "../wording/pull.ts";
 import { noticeText, reminderText, statusText } from "../wording/status.ts";
 import { requestText, sayText } from "../wording/talk.ts";
 import { reportText } from "../wording/tasks.ts";
+import { paragraphs } from "../wording/text.ts";
 import { postOnce } from "./comments.ts";
 import { commitFile } from "./commit.ts";
 import { delegate, linkPulls, recall } from "./companions.ts";
@@ -78,7 +79,7 @@ export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean)
 }
 
 async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHaveRun: boolean): Promise<Receipt> {
-  const { repository, reading } = stage;
+  const { repository, reading, context } = stage;
   const { remote } = repository;
   const { ledger } = scene;
   const { id, act } = intent;
@@ -93,7 +94,10 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
   if (act.kind === "report" && task) await comment(`report-${id}`, reportText(ledger, task));
   if (act.kind === "remind") await comment(`remind-${id}`, reminderText(scene));
   if (act.kind === "ci") await comment(`ci-${id}`, ciText(ledger.request.by, act), ledger.pull?.number);
-  if (act.kind === "merge") await mergePull(remote, ledger, act.commit, reading);
+  if (act.kind === "merge") {
+    await mergePull(remote, ledger, act.commit, reading);
+    return { isUnannounced: context.isDetached };
+  }
   if (act.kind === "reply" && ledger.pull) {
     await answerReview(
       remote,
@@ -180,7 +184,8 @@ async function dispatch({ repository: { remote }, reading }: Stage, job: Job, ma
 /** A run that is missed here ends itself, because the hub refuses its next message. */
 async function cancel(remote: Remote, job: Job): Promise<void> {
   const run_id = job.run ?? (await findRun(remote, job))?.id;
-  if (run_id) await unless([409], remote.octokit.rest.actions.cancelWorkflowRun({ ...remote.at, run_id }));
+  if (run_id && run_id !== remote.ownRun)
+    await unless([409], remote.octokit.rest.actions.cancelWorkflowRun({ ...remote.at, run_id }));
 }
 
 async function deliver(stage: Stage, ledger: QuestLedger, commit: string): Promise<Receipt> {
@@ -201,7 +206,8 @@ async function deliver(stage: Stage, ledger: QuestLedger, commit: string): Promi
   // A person's pull request keeps their words.
   if (ledger.quest.fixes) return { delivered: true, pull: ledger.number };
   const candidate = { head: commit, mergeBase: mergeBaseOf(ledger) };
-  const body = pullBody(ledger, verdictOn(ledger, candidate, context), links);
+  const needsClick = isActionsBot(remote) && context.rules.hasOtherWorkflows;
+  const body = paragraphs(needsClick && CI_NEEDS_CLICK, pullBody(ledger, verdictOn(ledger, candidate, context), links));
   return {
     delivered: true,
     ...(await refusing(

@@ -1,19 +1,12 @@
 // Checks the files that a worker sends: paths, size, workflows and secrets.
-import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../../core/limits.ts";
 import { type ChangedFile, Refusal } from "../../core/messages.ts";
 import { isWorkflow } from "../../core/names.ts";
 import type { Task } from "../../core/task.ts";
-import { unless } from "../github/errors.ts";
-import { readBlob, type Remote } from "../github/remote.ts";
+import type { Edit } from "../github/objects.ts";
+import type { Remote } from "../github/remote.ts";
 import { findSecrets, without } from "../secrets.ts";
-
-export interface Edit {
-  path: string;
-  mode: "100644" | "100755" | "120000";
-  /** Null deletes the file. */
-  content: Buffer | null;
-}
+import { objectsOf, textOf } from "./git-data.ts";
 
 export interface Change {
   edits: Edit[];
@@ -64,19 +57,13 @@ function decode(files: ChangedFile[]): Edit[] {
   });
 }
 
-export function textOf(content: Buffer | null): string | undefined {
-  return content && isUtf8(content) && !content.includes(0) ? content.toString() : undefined;
-}
-
 /** Takes new secrets out of the edit, and says so. One that the file had already, such as a test's key, stays. */
 async function redact(remote: Remote, edit: Edit, parent: string): Promise<string | undefined> {
   const text = textOf(edit.content);
   const found = text ? await findSecrets(edit.path, text) : [];
   if (!text || found.length === 0) return undefined;
 
-  const where = { ...remote.at, path: edit.path, ref: parent };
-  const old = (await unless([404], remote.octokit.rest.repos.getContent(where)))?.data;
-  const before = old && !Array.isArray(old) && old.type === "file" ? (await readBlob(remote, old.sha)).toString() : "";
+  const before = await objectsOf(remote).readText(parent, edit.path);
   const added = found.filter((secret) => !before.includes(secret.text));
   const [first] = added;
   if (!first) return undefined;

@@ -3,7 +3,7 @@ import PQueue from "p-queue";
 import type { Context, PullFacts } from "../../core/facts.ts";
 import { gateOf, isGreen, type Standing, standingOf } from "../../core/gate.ts";
 import type { Ledger } from "../../core/ledger.ts";
-import { GATE, issueOfBranch } from "../../core/names.ts";
+import { issueOfBranch } from "../../core/names.ts";
 import type { Remote } from "../github/remote.ts";
 import type { LedgerStore } from "../ledger-store.ts";
 import { accessCheck } from "../read/access.ts";
@@ -12,7 +12,8 @@ import { readPull } from "../read/pulls.ts";
 import { type PullNode, readOpenPulls, readQueue } from "../read/queries.ts";
 import type { Face } from "../wording/checks.ts";
 import { DISTRUSTED, gateExtras, gateFace, queueFace } from "../wording/gate.ts";
-import { digestOf, readCheckRuns, writeCheckRun } from "./check-run.ts";
+import { digestOf } from "./check-run.ts";
+import { readGate, writeGate } from "./gate-sign.ts";
 
 export interface Tracked {
   pull: PullFacts;
@@ -53,10 +54,9 @@ export class Gate {
       for (const [index, { headCommit }] of entries.entries()) {
         const worst = gateOf(standings.slice(0, index + 1));
         if (!headCommit || !worst) continue;
-        const posted = (await readCheckRuns(this.#remote, headCommit.oid, GATE)).at(-1);
+        const posted = await readGate(this.#remote, headCommit.oid);
         const face = queueFace(worst);
-        if (posted?.digest !== digestOf(face))
-          await writeCheckRun(this.#remote, headCommit.oid, { ...face, key: "gate", name: GATE }, posted);
+        if (posted?.digest !== digestOf(face)) await writeGate(this.#remote, headCommit.oid, face, posted);
       }
     });
   }
@@ -66,9 +66,9 @@ export class Gate {
     await this.#queue.add(async () => {
       const pulls = await readOpenPulls(this.#remote);
       for (const { headRefOid: head } of pulls.filter((node) => [node.number, questIssueOf(node)].includes(number))) {
-        const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
+        const posted = await readGate(this.#remote, head);
         if (posted?.digest === digestOf(DISTRUSTED)) continue;
-        await writeCheckRun(this.#remote, head, { ...DISTRUSTED, key: "gate", name: GATE }, posted);
+        await writeGate(this.#remote, head, DISTRUSTED, posted);
       }
     });
   }
@@ -83,7 +83,7 @@ export class Gate {
     }
     const faceOf = (standing: Standing, ledger: Ledger | null): Face =>
       gateFace(standing, ledger, context, this.#remote.url);
-    const posted = (await readCheckRuns(this.#remote, head, GATE)).at(-1);
+    const posted = await readGate(this.#remote, head);
     const mine = state === "open" ? standingOf(own.pull, own.ledger, context) : undefined;
     // Each pull request's own pass looks after its own standing, so one that agrees has nothing to add.
     const shown = isRerun ? undefined : posted?.digest;
@@ -93,15 +93,15 @@ export class Gate {
     const worst = gateOf(await this.#standings(all, context));
     if (worst) {
       const ledger = all.find(({ pull }) => pull.number === worst.pull)?.ledger ?? null;
-      const run = { ...faceOf(worst, ledger), ...gateExtras(worst, ledger), key: "gate", name: GATE };
-      if (shown !== digestOf(run)) await writeCheckRun(this.#remote, head, run, posted);
+      const run = { ...faceOf(worst, ledger), ...gateExtras(worst, ledger) };
+      if (shown !== digestOf(run)) await writeGate(this.#remote, head, run, posted);
     } else if (state !== "open" && posted?.conclusion === null) {
       const face = {
         conclusion: "cancelled",
         title: "Not reviewed",
         summary: "The pull request is no longer open.",
       } as const;
-      await writeCheckRun(this.#remote, head, { ...face, key: "gate", name: GATE }, posted);
+      await writeGate(this.#remote, head, face, posted);
     }
   }
 

@@ -3,7 +3,7 @@ import nock from "nock";
 import { ProbotOctokit } from "probot";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { oidcIssuer, webUrl } from "../../app/github/hosts.ts";
-import { Installation } from "../../app/github/installation.ts";
+import { Installation, mintGrant } from "../../app/github/installation.ts";
 
 const API = "https://github.example.com/api/v3";
 const at = { owner: "acme", repo: "app" };
@@ -23,7 +23,8 @@ function connect(...minutesLeft: number[]) {
       .reply(201, { token: `token-${index}`, expires_at });
   }
   const octokit = new ProbotOctokit({ baseUrl: API, auth: { token: "made-up" }, throttle: { enabled: false } });
-  return new Installation({ id: 1, apiUrl: API, octokit, signal: new AbortController().signal }, 7).octokit.rest;
+  const mint = (id: number) => mintGrant(octokit, id);
+  return new Installation({ id: 1, apiUrl: API, mint, signal: new AbortController().signal }, 7).octokit.rest;
 }
 
 test("a token is replaced before it expires", async () => {
