@@ -2,6 +2,7 @@
 name: Questline
 description: Label an issue, and get one pull request that cannot merge until security approves that commit.
 public: false
+# Sign-in to the board needs the App's callback URL to be the hub's address followed by /auth/callback.
 
 default_permissions:
   actions: write # start and cancel the worker's jobs

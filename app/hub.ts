@@ -17,6 +17,9 @@ export interface HubOptions {
   appId: number;
   privateKey: string;
   webhookSecret: string;
+  /** The App's OAuth client. Without both, nobody can sign in to the board, and it serves no data. */
+  clientId?: string;
+  clientSecret?: string;
   apiUrl: string;
   host: string;
   port: number;

@@ -20,6 +20,8 @@ const Settings = z.object({
     "set it to this hub's public address, the same as the workflow's `hub` input, such as https://questline.example.com",
   ),
   GITHUB_API_URL: address("must be an address such as https://github.example.com/api/v3").default(GITHUB_API),
+  GITHUB_CLIENT_ID: z.string().optional(),
+  GITHUB_CLIENT_SECRET: z.string().optional(),
   HOST: z.string().default("127.0.0.1"),
   PORT: z.coerce.number({ error: PORT }).int(PORT).min(0, PORT).max(65_535, PORT).default(3000),
   LOG_LEVEL: z
@@ -59,6 +61,8 @@ export async function serve(flags: { port?: string; host?: string }): Promise<vo
     appId,
     privateKey: key.pem,
     webhookSecret: WEBHOOK_SECRET,
+    clientId: settings.data.GITHUB_CLIENT_ID,
+    clientSecret: settings.data.GITHUB_CLIENT_SECRET,
     url: QUESTLINE_URL,
     apiUrl: GITHUB_API_URL,
   };
