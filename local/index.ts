@@ -22,7 +22,7 @@ import { type AppSettings, World } from "./model/world.ts";
 import { restRoutes } from "./rest/routes.ts";
 import { jobView, type JobView } from "./runner/job-view.ts";
 import { Oidc } from "./runner/oidc.ts";
-import { Runner } from "./runner/runner.ts";
+import { type PlayJob, Runner } from "./runner/runner.ts";
 import { watchTriggers } from "./runner/triggers.ts";
 
 export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
@@ -47,6 +47,7 @@ export interface GitHubOptions {
   runCi?: boolean;
   /** The clock behind every timestamp and expiry, in milliseconds since the epoch. */
   now?: () => number;
+  playJob?: PlayJob;
 }
 
 export interface LocalRepository {
@@ -97,19 +98,38 @@ export interface GitHub extends CheckControls {
 /** Starts a stand-in for GitHub, with Actions, on a free port of 127.0.0.1. */
 export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
   await mkdir(options.dir, { recursive: true });
-  const [dir, appKey] = await Promise.all([realpath(options.dir), keyFor("app"), keyFor("oidc")]);
-  const app = new Hono({ router: new PatternRouter() });
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   // Only clients end idle connections, so that none is ever closed under a request on its way.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => void listener(request, response));
+  const server = createServer({ keepAliveTimeout: 0 });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { github, app } = await assembleGitHub(url, { ...options, dir: await realpath(options.dir) });
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  server.on("request", (request, response) => void listener(request, response));
+  return {
+    ...github,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      await github.close();
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
 
+/** The stand-in with no socket. `world` is its whole state, for a caller that checks it after every step. */
+export async function assembleGitHub(
+  url: string,
+  options: GitHubOptions,
+): Promise<{ github: GitHub; app: Hono; world: World }> {
+  const { dir } = options;
+  const [appKey] = await Promise.all([keyFor("app"), keyFor("oidc")]);
+  const app = new Hono({ router: new PatternRouter() });
   const world = new World({ url, dir, app: options.app, now: options.now ?? (() => Date.now()) });
   const api = new Api(world, options);
   const webhooks = new Webhooks(world, options.observe);
   const oidc = new Oidc(world);
   const runner = new Runner(world, oidc, options.runnerEnv ?? {}, options.maxJobs ?? FREE_PLAN_JOBS);
+  runner.play = options.playJob;
   const logs = new LogLinks(world);
   if (options.runCi ?? true) watchTriggers(world, runner);
   watchQueues(world);
@@ -121,7 +141,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
   mountGitTransport(app, world);
   api.mount(app, { ...graphqlRoutes, ...restRoutes(runner, logs) });
 
-  return {
+  const github: GitHub = {
     ...checkControls(world),
     apiUrl: url,
     oidcIssuer: oidc.issuer,
@@ -169,13 +189,11 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHub> {
     },
     async close() {
       webhooks.close();
-      const closed = new Promise((resolve) => server.close(resolve));
       world.chores.pause();
       await world.chores.onPendingZero();
       await runner.close();
-      server.closeAllConnections();
-      await closed;
       for (const repo of world.repositories.values()) await repo.lock.add(async () => repo.git.close());
     },
   };
+  return { github, app, world };
 }

@@ -1,5 +1,4 @@
 import { LRUCache } from "lru-cache";
-import { git } from "./command.ts";
 import { type GitStore, NO_SHA } from "./store.ts";
 
 export interface FileDiff {
@@ -35,8 +34,7 @@ const diffs = new LRUCache<string, Diff, () => Promise<Diff>>({
 
 /** The difference between two commits or trees. */
 export function diff(store: GitStore, from: string, to: string): Promise<Diff> {
-  const args = ["diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to];
-  return diffs.forceFetch(from + to + store.dir, { context: async () => parseDiff(await git(store.dir, args)) });
+  return diffs.forceFetch(from + to + store.dir, { context: async () => parseDiff(await store.diff(from, to)) });
 }
 
 function parseDiff(output = ""): Diff {

@@ -1,12 +1,8 @@
 import { git } from "./command.ts";
 import { findCommit } from "./commits.ts";
-import type { GitStore } from "./store.ts";
+import { type GitStore, lines } from "./store.ts";
 
 const SHORT_WALK = 20;
-
-function lines(output = ""): string[] {
-  return output.split("\n").filter(Boolean);
-}
 
 /** The commits after `from` up to `to`, oldest first, when they are a short straight line. That needs no git process. */
 async function straightLine(store: GitStore, from: string, to: string): Promise<string[] | undefined> {
@@ -24,7 +20,7 @@ async function straightLine(store: GitStore, from: string, to: string): Promise<
 export async function mergeBase(store: GitStore, a: string, b: string): Promise<string | undefined> {
   if (await straightLine(store, a, b)) return a;
   if (await straightLine(store, b, a)) return b;
-  return lines(await store.ask("merge-base", a, b))[0];
+  return store.mergeBase(a, b);
 }
 
 export async function isAncestor(store: GitStore, ancestor: string, descendant: string): Promise<boolean> {
@@ -36,13 +32,12 @@ export async function commitsBetween(store: GitStore, base: string, head: string
   const line = await straightLine(store, base, head);
   if (line) return line;
   if (await straightLine(store, head, base)) return [];
-  return lines(await store.ask("rev-list", "--date-order", "--reverse", head, `^${base}`));
+  return store.commitsBetween(base, head);
 }
 
 /** The history of `head`, newest first; with a path, only the commits that touch it. */
-export async function history(store: GitStore, head: string, path?: string): Promise<string[]> {
-  const args = ["--literal-pathspecs", "rev-list", "--date-order", head, "--", ...(path ? [path] : [])];
-  return lines(await store.ask(...args));
+export function history(store: GitStore, head: string, path?: string): Promise<string[]> {
+  return store.history(head, path);
 }
 
 /** The tree of the merge of two commits, or undefined when they conflict. */
@@ -50,7 +45,7 @@ export async function mergeTree(store: GitStore, ours: string, theirs: string): 
   const base = await mergeBase(store, ours, theirs);
   if (base === undefined) return undefined;
   if (base === ours) return (await findCommit(store, theirs))?.tree;
-  return lines(await store.ask("merge-tree", "--write-tree", "--no-messages", ours, theirs))[0];
+  return store.mergeTree(ours, theirs);
 }
 
 /** The object that an abbreviated SHA stands for, when there is exactly one. */

@@ -29,8 +29,15 @@ const answers = new LRUCache<string, { text: string | undefined }>({
   sizeCalculation: (it) => (it.text?.length ?? 0) + 200,
 });
 
+/** A repository's objects and refs, and the questions about them that take more than a look. */
+export type GitStore = Pick<DiskStore, Exclude<keyof DiskStore, "fork">> & {
+  fork(dir: string, defaultBranch: string): Promise<GitStore>;
+};
+
+export const lines = (output = ""): string[] => output.split("\n").filter(Boolean);
+
 /** A bare repository. Its refs live in memory and are mirrored to disk for git to serve. */
-export class GitStore {
+export class DiskStore {
   readonly dir: string;
   /** Commits whose parents were left out of a shallow source. */
   readonly shallow = new Set<string>();
@@ -43,9 +50,9 @@ export class GitStore {
     this.#reader = new ObjectReader(dir);
   }
 
-  static async create(dir: string, defaultBranch: string): Promise<GitStore> {
+  static async create(dir: string, defaultBranch: string): Promise<DiskStore> {
     await createGitDirectory(dir, defaultBranch, CONFIG);
-    return new GitStore(dir);
+    return new DiskStore(dir);
   }
 
   get refs(): ReadonlyMap<string, string> {
@@ -55,8 +62,8 @@ export class GitStore {
   /** Callers take turns: see `Repository.lock`. */
   async setRef(name: string, sha: string | undefined): Promise<void> {
     const others = [...this.#refs].filter(([other]) => other !== name);
-    const lines = [...others, ...(sha ? [[name, sha]] : [])].map(([ref, target]) => `${target} ${ref}\n`);
-    await this.#replaceFile("packed-refs", lines.join(""));
+    const packed = [...others, ...(sha ? [[name, sha]] : [])].map(([ref, target]) => `${target} ${ref}\n`);
+    await this.#replaceFile("packed-refs", packed.join(""));
     if (sha) this.#refs.set(name, sha);
     else this.#refs.delete(name);
   }
@@ -87,6 +94,32 @@ export class GitStore {
     return answer.text;
   }
 
+  async mergeBase(a: string, b: string): Promise<string | undefined> {
+    return lines(await this.ask("merge-base", a, b))[0];
+  }
+
+  /** Oldest first. */
+  async commitsBetween(base: string, head: string): Promise<string[]> {
+    return lines(await this.ask("rev-list", "--date-order", "--reverse", head, `^${base}`));
+  }
+
+  /** Newest first; with a path, only the commits that touch it. */
+  async history(head: string, path?: string): Promise<string[]> {
+    return lines(
+      await this.ask("--literal-pathspecs", "rev-list", "--date-order", head, "--", ...(path ? [path] : [])),
+    );
+  }
+
+  /** Undefined when the two commits conflict. */
+  async mergeTree(ours: string, theirs: string): Promise<string | undefined> {
+    return lines(await this.ask("merge-tree", "--write-tree", "--no-messages", ours, theirs))[0];
+  }
+
+  /** In git's own format: the list of files, then their patches. */
+  diff(from: string, to: string): Promise<string | undefined> {
+    return git(this.dir, ["diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to]);
+  }
+
   /** Copies `ref` and its history from another repository, and gives its commit. */
   async importHistory(source: string, ref: string): Promise<string> {
     await git(this.dir, ["fetch", "-q", "--no-tags", "--update-shallow", "--", resolve(source), `${ref}:refs/import`]);
@@ -101,7 +134,7 @@ export class GitStore {
 
   /** A store with refs of its own. As in GitHub's fork networks, any object of one can be had from the other. */
   async fork(dir: string, defaultBranch: string): Promise<GitStore> {
-    const fork = await GitStore.create(dir, defaultBranch);
+    const fork = await DiskStore.create(dir, defaultBranch);
     await rm(join(dir, "objects"), { recursive: true });
     for (const name of ["objects", ...(this.shallow.size > 0 ? ["shallow"] : [])]) {
       await symlink(join(this.dir, name), join(dir, name));

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { readCommit, writeCommit } from "../git/commits.ts";
-import { EMPTY_TREE, GitStore } from "../git/store.ts";
+import { DiskStore, EMPTY_TREE, type GitStore } from "../git/store.ts";
 import { editTree, isValidPath, MODE } from "../git/trees.ts";
 import { identityOf } from "./commits.ts";
 import { forkOf } from "./forks.ts";
@@ -28,6 +28,8 @@ export interface RepositoryOptions {
   deleteBranchOnMerge?: boolean;
   /** All three unless given. */
   mergeMethods?: MergeMethod[];
+  /** An empty one, in place of a bare repository on disk. */
+  store?: GitStore;
 }
 
 async function firstCommit(world: World, git: GitStore, { from, files = {} }: RepositoryOptions): Promise<string> {
@@ -43,6 +45,11 @@ async function firstCommit(world: World, git: GitStore, { from, files = {} }: Re
   return (await writeCommit(git, { tree, parents, author, committer: author, message })).sha;
 }
 
+async function storeOnDisk({ dir }: World, name: string, defaultBranch: string): Promise<GitStore> {
+  await mkdir(join(dir, "repos"), { recursive: true });
+  return DiskStore.create(await mkdtemp(join(dir, "repos", `${name}-`)), defaultBranch);
+}
+
 export async function createRepository(world: World, options: RepositoryOptions): Promise<Repository> {
   const { fullName, defaultBranch = "main" } = options;
   const [, owner, name] = /^([\w-]+)\/([\w.-]+)$/.exec(fullName) ?? [];
@@ -50,8 +57,7 @@ export async function createRepository(world: World, options: RepositoryOptions)
   if (world.repository(owner, name)) throw new Error(`The repository ${fullName} already exists.`);
   if (!isValidRefName(`refs/heads/${defaultBranch}`)) throw new Error(`"${defaultBranch}" is not a branch name.`);
 
-  await mkdir(join(world.dir, "repos"), { recursive: true });
-  const git = await GitStore.create(await mkdtemp(join(world.dir, "repos", `${name}-`)), defaultBranch);
+  const git = options.store ?? (await storeOnDisk(world, name, defaultBranch));
   try {
     await git.setRef(`refs/heads/${defaultBranch}`, await firstCommit(world, git, options));
   } catch (error) {

@@ -11,7 +11,7 @@ import type { Act, World } from "../model/world.ts";
 import { runContexts } from "./contexts.ts";
 import { evaluate, field, holds, type Scope, text } from "./expressions.ts";
 import { JobLog } from "./job-log.ts";
-import { JobRun, unmodelled } from "./job.ts";
+import { type JobOrder, JobRun, unmodelled } from "./job.ts";
 import type { Oidc } from "./oidc.ts";
 import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
 
@@ -35,10 +35,14 @@ function worstOf<Bad extends Conclusion>(jobs: Job[], order: Bad[]): Bad | "succ
   return order.find((conclusion) => jobs.some((job) => job.conclusion === conclusion)) ?? "success";
 }
 
+/** Does a job's work in place of its steps. */
+export type PlayJob = (order: Pick<JobOrder, "job" | "cancel" | "kill">) => Promise<Conclusion>;
+
 /** GitHub Actions: starts runs, and runs their jobs on this machine. */
 export class Runner extends EventEmitter<{ log: [Job, string] }> {
   readonly jobs: Job[] = [];
   readonly slots: PQueue;
+  play: PlayJob | undefined;
   readonly #world: World;
   readonly #oidc: Oidc;
   readonly #runnerEnv: Record<string, string>;
@@ -168,7 +172,8 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const start = async (): Promise<void> => {
       stop.throwIfAborted();
       startJob(world, job);
-      end(await new JobRun({ ...order, cancel: cancel.signal, kill: kill.signal }).run());
+      const given = { ...order, cancel: cancel.signal, kill: kill.signal };
+      end(await (this.play?.(given) ?? new JobRun(given).run()));
     };
     try {
       job.name = text(spec.name, scope) || job.key;
