@@ -1,8 +1,9 @@
 // Puts the hub together and serves it.
 import { once, setMaxListeners } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
 import { type Options, Probot, ProbotOctokit } from "probot";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
@@ -28,6 +29,8 @@ export interface HubOptions {
   logLevel?: Options["logLevel"];
   log?: Options["log"];
   timing?: Partial<Timing>;
+  /** Carries all of the hub's own requests, in place of the network. */
+  fetch?: typeof fetch;
 }
 
 export interface RunningHub {
@@ -35,15 +38,53 @@ export interface RunningHub {
   webhookUrl: string;
   port: number;
   /** One more sweep, after any that is under way. */
-  sweep(): Promise<void>;
+  sweep: () => Promise<void>;
   /** Whether a pass or a write is under way or owed. */
-  isBusy(): boolean;
+  isBusy: () => boolean;
   /** Stops at once. That is always safe: the next hub finishes what the ledgers say was begun. */
   close(): Promise<void>;
 }
 
+/** A hub that listens nowhere. */
+export interface Hub extends Pick<RunningHub, "sweep" | "isBusy"> {
+  /** Answers everything but webhooks. */
+  fetch: Hono["fetch"];
+  webhooks: RequestListener;
+  receive: Probot["webhooks"]["verifyAndReceive"];
+  stop(): void;
+}
+
 export async function startHub(options: HubOptions): Promise<RunningHub> {
-  const { appId, privateKey, apiUrl, host } = options;
+  const open = await prepareHub(options);
+  const server = createServer().listen(options.port, options.host);
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  const url = (options.url ?? `http://${options.host}:${port}`).replace(/\/+$/, "");
+  const hub = open(url);
+  const answer = getRequestListener(hub.fetch, { overrideGlobalObjects: false });
+  server.on("request", (request, response) => {
+    if (request.url === WEBHOOK_PATH) hub.webhooks(request, response);
+    else void answer(request, response);
+  });
+
+  return {
+    url,
+    webhookUrl: url + WEBHOOK_PATH,
+    port,
+    sweep: hub.sweep,
+    isBusy: hub.isBusy,
+    close: async () => {
+      if (!server.listening) return;
+      hub.stop();
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+/** Resolves to what sets the hub to work, once its address is known. */
+export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "url">): Promise<(url: string) => Hub> {
+  const { appId, privateKey, apiUrl } = options;
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -56,44 +97,33 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     secret: options.webhookSecret,
     logLevel: options.logLevel,
     log: options.log,
+    request: { fetch: options.fetch },
     Octokit: ProbotOctokit.defaults({ throttle: { enabled: false }, retry: { enabled: false } }),
   }).ready();
-  const app = { id: appId, apiUrl, signal, octokit: await probot.auth() };
+  const app = { id: appId, apiUrl, signal, fetch: options.fetch, octokit: await probot.auth() };
   const installations = new Installations(app, { keys, timing, signal, log: probot.log });
   const webhooks = await webhookListener(probot, appId, installations);
-
-  const server = createServer().listen(options.port, host);
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  const url = (options.url ?? `http://${host}:${port}`).replace(/\/+$/, "");
-  const oidc = new Oidc(oidcIssuer(apiUrl), url);
-  const { fetch } = routes({ log: probot.log, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
-  const answer = getRequestListener(fetch, { overrideGlobalObjects: false });
-  server.on("request", (request, response) => {
-    if (request.url === WEBHOOK_PATH) webhooks(request, response);
-    else void answer(request, response);
-  });
-
   const sweep = (): Promise<void> =>
     installations.sweep().catch((error: unknown) => {
       const advice = "Check APP_ID, PRIVATE_KEY and the network.";
       if (!signal.aborted) probot.log.error(`Could not list the App's installations: ${String(error)}. ${advice}`);
     });
-  const sweeper = setInterval(() => void sweep(), timing.sweep);
-  void sweep();
 
-  return {
-    url,
-    webhookUrl: url + WEBHOOK_PATH,
-    port,
-    sweep,
-    isBusy: () => installations.isBusy,
-    close: async () => {
-      if (signal.aborted) return;
-      stopping.abort();
-      clearInterval(sweeper);
-      server.close().closeAllConnections();
-      await once(server, "close");
-    },
+  return (url) => {
+    const oidc = new Oidc(oidcIssuer(apiUrl), url, options.fetch);
+    const { fetch } = routes({ log: probot.log, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
+    const sweeper = setInterval(() => void sweep(), timing.sweep);
+    void sweep();
+    return {
+      fetch,
+      webhooks,
+      receive: (event) => probot.webhooks.verifyAndReceive(event),
+      sweep,
+      isBusy: () => installations.isBusy,
+      stop: () => {
+        stopping.abort();
+        clearInterval(sweeper);
+      },
+    };
   };
 }

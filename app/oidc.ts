@@ -1,4 +1,4 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from "jose";
+import { createRemoteJWKSet, customFetch, errors, jwtVerify, type JWTVerifyGetKey } from "jose";
 import * as z from "zod";
 import { Refusal } from "../core/messages.ts";
 import { WORKFLOW_PATH } from "../core/names.ts";
@@ -18,9 +18,11 @@ export type Claims = z.infer<typeof Claims>;
 export class Oidc {
   readonly #issuer: string;
   readonly #audience: string;
+  readonly #fetch: typeof fetch;
   #keys: JWTVerifyGetKey | undefined;
 
-  constructor(issuer: string, audience: string) {
+  constructor(issuer: string, audience: string, send = fetch) {
+    this.#fetch = send;
     this.#issuer = issuer;
     this.#audience = audience;
   }
@@ -40,9 +42,9 @@ export class Oidc {
 
   async #discover(): Promise<JWTVerifyGetKey> {
     const address = `${this.#issuer}/.well-known/openid-configuration`;
-    const response = await fetch(address, { signal: AbortSignal.timeout(10_000) });
+    const response = await this.#fetch(address, { signal: AbortSignal.timeout(10_000) });
     const { jwks_uri } = z.object({ jwks_uri: z.url() }).parse(await response.json());
-    return createRemoteJWKSet(new URL(jwks_uri));
+    return createRemoteJWKSet(new URL(jwks_uri), { [customFetch]: this.#fetch });
   }
 }
 

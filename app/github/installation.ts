@@ -11,6 +11,7 @@ const API_VERSION = "2022-11-28";
 export interface App {
   id: number;
   apiUrl: string;
+  fetch?: typeof fetch;
   mint(installation: number, scope?: Scope): Promise<Grant>;
   /** Aborted when the hub stops. */
   signal: AbortSignal;
@@ -56,7 +57,7 @@ export class Installation {
     this.#app = app;
     // Expected answers such as 304 and 404 are not errors to log; callers report the real ones.
     const log = { debug: silent, info: silent, warn: silent, error: silent };
-    this.octokit = new Octokit({ baseUrl: app.apiUrl, userAgent: "questline", log });
+    this.octokit = new Octokit({ baseUrl: app.apiUrl, userAgent: "questline", log, request: { fetch: app.fetch } });
     this.octokit.hook.wrap("request", (request, options) => {
       const isRead = options.method === "GET" || (options.url.endsWith("/graphql") && !isMutation(options.query));
       return this.#send(isRead, async (token) => {
