@@ -22,6 +22,13 @@ export const Glob = z
   .max(500);
 export const Argv = z.array(Word, { error: "must be a list, such as `[node, agent.js]`" }).min(1).max(200);
 
+export const SecretName = Word.pipe(
+  z
+    .string()
+    .trim()
+    .regex(/^[A-Za-z_]\w*$/, "must be the name of a repository secret, not its value"),
+);
+
 export const RepositoryName = Name.pipe(z.string().regex(/^([\w.-]+\/)?[\w.-]+$/, "must be `name` or `owner/name`"));
 
 export const whole = (min: number, max: number): z.ZodType<number> => {

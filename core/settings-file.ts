@@ -92,7 +92,9 @@ function tidy(value: unknown, wrapped: z.core.$ZodType): unknown {
   if (!isMapping(value)) return value;
   const entries = Object.entries(value);
   if (schema instanceof z.ZodRecord) {
-    return Object.fromEntries(entries.map(([key, inner]) => [fold(key), tidy(inner, schema.valueType)]));
+    // A variable's name keeps its case.
+    const named = (key: string): string => (z.safeParse(schema.keyType, key).success ? key : fold(key));
+    return Object.fromEntries(entries.map(([key, inner]) => [named(key), tidy(inner, schema.valueType)]));
   }
   if (!(schema instanceof z.ZodObject)) return value;
   const known = new Map(Object.keys(schema.shape).map((key) => [keyName(key), key]));
@@ -116,6 +118,9 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType, synonyms?: Synonym
     [path, `${path.length > 0 ? quoted(path) : "The file"}${message}.`],
   ];
   if (issue.code === "invalid_value") return say(` must be one of: ${issue.values.join(", ")}`);
+  if (issue.code === "invalid_key" && path[0] === "registries") {
+    return say(" must be named `host` or `host:port`, without `https://`, a path or `*`");
+  }
   if (issue.code === "invalid_key") return say(" must be named with letters, digits, `-` and `_`, from a letter on");
   if (issue.code === "invalid_type" && (issue.expected === "object" || issue.expected === "record")) {
     return say(" must hold `key: value` pairs, with a space after each colon");

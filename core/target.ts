@@ -1,6 +1,6 @@
 // What runs an agent: a CLI, a provider and a model.
 import * as z from "zod";
-import { Argv, flag, Glob, Name, Word } from "./config-values.ts";
+import { Argv, flag, Glob, Name, SecretName, Word } from "./config-values.ts";
 import { keyword, listOf } from "./schema.ts";
 
 /** As a provider: whatever login the CLI itself takes. */
@@ -40,7 +40,7 @@ export const Provider = z
       /^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i,
       "must be an http or https address with no password or query, such as `http://localhost:11434`",
     ).optional(),
-    secret: text(/^[A-Za-z_]\w*$/, "must be the name of a repository secret, not its value").optional(),
+    secret: SecretName.optional(),
     protocols: listOf(keyword(PROTOCOLS), PROTOCOLS.length).default([]),
     /** In order of preference. */
     models: listOf(Model, 10).default([]),

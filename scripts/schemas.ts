@@ -6,7 +6,7 @@ import { AgentFile } from "../agents/loader/native.ts";
 import { ConfigFile } from "../core/config-file.ts";
 import { isMapping } from "../core/yaml.ts";
 
-/** Adds the short forms that the loader takes: one item for a list, and a bare name for a target. */
+/** Adds the short forms that the loader takes: one item for a list, a bare name for a target, and a secret's for a registry. */
 function withShortForms(schema: unknown): unknown {
   if (Array.isArray(schema)) return schema.map(withShortForms);
   if (!isMapping(schema)) return schema;
@@ -15,7 +15,8 @@ function withShortForms(schema: unknown): unknown {
   if (rest.type === "array" && "maxItems" in rest && !("minItems" in rest)) {
     return { description, anyOf: [rest, rest.items] };
   }
-  return isMapping(rest.properties) && "cli" in rest.properties ? { anyOf: [inner, { type: "string" }] } : inner;
+  const isNamed = isMapping(rest.properties) && ("cli" in rest.properties || "header" in rest.properties);
+  return isNamed ? { anyOf: [inner, { type: "string" }] } : inner;
 }
 
 function schemaOf(title: string, schema: z.ZodType): unknown {
