@@ -234,6 +234,7 @@ export type Saying =
   | "needs_reopening"
   | "nothing_to_publish"
   | "nothing_to_approve"
+  | "outdated"
   | "not_reviewable";
 
 /** An answer that changes no state. It is sent before the ledger is saved, and its key keeps it from repeating. */

@@ -1,7 +1,19 @@
 // The stored state of one quest. Users keep these files, so a change here needs a new version and a migration.
 import * as z from "zod";
 import { Caps, TaskSettings } from "./config.ts";
-import { Child, Errand, Limit, Message, NOTHING, Question, Setback, SpawnRequest, Spend } from "./records.ts";
+import {
+  Attempt,
+  Child,
+  Errand,
+  Limit,
+  Message,
+  NOTHING,
+  Question,
+  Setback,
+  SpawnRequest,
+  Spend,
+  Tally,
+} from "./records.ts";
 import { Revision, Sha } from "./schema.ts";
 import { Lane, Stop, WorkKind } from "./stop.ts";
 import { Task } from "./task.ts";
@@ -244,6 +256,9 @@ export const Ledger = z.object({
   /** In this run of the quest, and on each recent day (UTC) whatever the run. */
   spent: Spend,
   days: z.record(z.string(), Spend),
+  /** The newest attempts, and the sums of those before them. */
+  attempts: z.array(Attempt).optional(),
+  tallies: z.array(Tally).optional(),
   /** What `/quest budget` has set. */
   raised: Caps,
   /** Of work that belongs to no task. */

@@ -3,8 +3,18 @@ import { charge, costOf } from "./budget.ts";
 import { type Kept, takeCheckpoint } from "./checkpoints.ts";
 import { endErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
+import { noteAttempt, resultOf } from "./history.ts";
 import { combined, land, takeConflict } from "./integration.ts";
-import { type Act, type Assigned, isQuest, type Ledger, type QuestLedger, taskOf, type Work } from "./ledger.ts";
+import {
+  type Act,
+  type Assigned,
+  isQuest,
+  type Job,
+  type Ledger,
+  type QuestLedger,
+  taskOf,
+  type Work,
+} from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { letterOf, replyTo } from "./mail.ts";
 import type { Failure, Feedback, Finish, Verification } from "./messages.ts";
@@ -23,14 +33,26 @@ const AFTER_CONFLICT = "\n\nAfter a conflict with other work: ";
 const NEVER_RAN: Failure[] = ["limited", "not_installed", "no_target", "no_secret", "setup", "sandbox"];
 
 /** `kept` is a merge's tree, which the hub has committed. */
-export function conclude(ledger: Ledger, work: Assigned, finish: Finish & { kept?: Kept }, context: Context): void {
+export function conclude(
+  ledger: Ledger,
+  job: Job,
+  work: Assigned,
+  finish: Finish & { kept?: Kept },
+  context: Context,
+): void {
   const { outcome, model, kept, chosen, usage } = finish;
   const { kind } = work;
   const task = taskOf(ledger, work.task);
-  const failWith = (failure: Failure, detail: string): void => recover(ledger, work, { failure, detail }, context);
   const hasRun = work.agent && !("failure" in outcome && NEVER_RAN.includes(outcome.failure));
-  if (hasRun)
-    charge(ledger, { ...costOf(usage ?? context.usage.get(work.id)), agent_runs: (finish.runs ?? 1) - 1 }, context);
+  const used = hasRun ? { ...costOf(usage ?? context.usage.get(work.id)), agent_runs: finish.runs ?? 1 } : {};
+  // The first run was charged when it was assigned.
+  if (hasRun) charge(ledger, { ...used, agent_runs: (finish.runs ?? 1) - 1 }, context);
+  const ran = { result: hasAsked(ledger, work) ? "asked" : resultOf(finish), model: model ?? finish.cli ?? null, used };
+  const attempt = noteAttempt(ledger, job, work, ran, context);
+  const failWith = (failure: Failure, detail: string): void => {
+    attempt.result = failure;
+    recover(ledger, work, { failure, detail }, context);
+  };
   const vendors = kind === "implement" && task?.work ? ledger.quest?.vendors : undefined;
   if (chosen?.vendor && vendors && !vendors.includes(chosen.vendor)) vendors.push(chosen.vendor);
 

@@ -115,3 +115,27 @@ export const Spend = z.object({
 export type Spend = z.infer<typeof Spend>;
 
 export const NOTHING: Spend = { agent_runs: 0, tokens: 0, cost_usd: 0, runner_minutes: 0, unpriced: 0 };
+
+/** One assignment that has ended. `id` is 0 and `kind` null for a job that found nothing to do. */
+export const Attempt = z.object({
+  id: z.int(),
+  job: z.string(),
+  run: z.number().nullable(),
+  kind: WorkKind.nullable(),
+  agent: z.string().nullable(),
+  task: z.string().nullable(),
+  model: z.string().nullable(),
+  /** A failure's name, or such as `done` and `approved`. */
+  result: z.string(),
+  at: z.number(),
+  until: z.number(),
+  spent: Spend,
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+/** The sum of the attempts that are alike, on one day (UTC). */
+export const Tally = Attempt.pick({ agent: true, model: true, spent: true }).extend({
+  day: z.string(),
+  result: z.string().nullable(),
+});
+export type Tally = z.infer<typeof Tally>;

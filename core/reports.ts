@@ -56,7 +56,7 @@ export function receive(ledger: Ledger | null, report: Report, facts: Pick<Facts
   if (job.finished === assignment) return;
   const work = workOf(ledger, report, assignment);
   Object.assign(job, { assignment: null, finished: assignment, lastCall: null, asking: null });
-  conclude(ledger, work, report.finish, context);
+  conclude(ledger, job, work, report.finish, context);
   const { outcome } = report.finish;
   if ("failure" in outcome && outcome.failure === "handover") endJob(ledger, job, context);
 }

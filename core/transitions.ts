@@ -1,6 +1,7 @@
 // The moves that every part of a decision shares. Each changes the decision's own copy of the ledger.
 import { charge, costOf, minutesOf } from "./budget.ts";
 import type { Context } from "./facts.ts";
+import { noteJobEnd } from "./history.ts";
 import type { Act, Assigned, Ending, Job, Ledger, Quest, QuestLedger } from "./ledger.ts";
 import { personIn, unread } from "./mail.ts";
 import type { Message } from "./records.ts";
@@ -41,7 +42,10 @@ export function underWay(ledger: Ledger): Assigned[] {
 export function endJob(ledger: Ledger, job: Job, context: Context): void {
   const work = job.assignment;
   const used = work?.agent ? costOf(context.usage.get(work.id)) : {};
-  if (job.state === "running") charge(ledger, { ...used, runner_minutes: minutesOf(job, context) }, context);
+  if (job.state === "running") {
+    charge(ledger, { ...used, runner_minutes: minutesOf(job, context) }, context);
+    noteJobEnd(ledger, job, used, context);
+  }
   if (work) unread(ledger, work, true);
   Object.assign(job, { state: "ended", assignment: null, lastCall: null, asking: null });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== job.attempt);

@@ -1,4 +1,4 @@
-import type { Remote } from "./remote.ts";
+import type { Reach } from "./remote.ts";
 
 export interface FieldError {
   type?: string;
@@ -13,7 +13,7 @@ export interface Answer<Data> {
 
 /** Some fields may fail while others work. `expected` says which failures are answers; any other is thrown. */
 export async function graphql<Data>(
-  { octokit }: Remote,
+  { octokit }: Pick<Reach, "octokit">,
   query: string,
   variables: Record<string, unknown>,
   expected: (error: FieldError) => boolean,
@@ -28,7 +28,7 @@ export async function graphql<Data>(
 }
 
 /** One repository's fields. A deleted issue is an answer, not a failure. */
-export async function ask<Fields>(remote: Remote, query: string, variables: object): Promise<Fields> {
+export async function ask<Fields>(remote: Reach, query: string, variables: object): Promise<Fields> {
   const { data } = await graphql<{ repository: Fields }>(remote, query, { ...remote.at, ...variables }, isMissingPart);
   return data.repository;
 }

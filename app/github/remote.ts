@@ -26,7 +26,10 @@ export function isActionsBot({ appId }: Pick<Remote, "appId">): boolean {
   return appId === ACTIONS_APP;
 }
 
-export async function readBlob({ octokit, at }: Remote, sha: string): Promise<Buffer> {
+/** All that reading takes, so that a person's own token will do. */
+export type Reach = Pick<Remote, "id" | "octokit" | "at" | "url">;
+
+export async function readBlob({ octokit, at }: Reach, sha: string): Promise<Buffer> {
   const { data } = await octokit.rest.git.getBlob({ ...at, file_sha: sha });
   return Buffer.from(data.content, "base64");
 }
@@ -36,11 +39,11 @@ export function blobId(content: Buffer): string {
 }
 
 /** Another repository that the same installation reaches. */
-export function remoteFor(remote: Remote, fullName: string, id = 0): Remote {
+export function remoteFor<Kind extends Reach>(remote: Kind, fullName: string, id = 0): Kind {
   const [owner = "", repo = ""] = fullName.split("/");
   return { ...remote, id, at: { owner, repo }, url: new URL(`../${fullName}`, remote.url).href };
 }
 
-export function fullNameOf({ at }: Remote): string {
+export function fullNameOf({ at }: Reach): string {
   return `${at.owner}/${at.repo}`;
 }

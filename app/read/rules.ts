@@ -8,9 +8,11 @@ import { isWorkflow, WORKFLOW_PATH } from "../../core/names.ts";
 import type { Rules, Team } from "../../core/rules.ts";
 import { fold } from "../../core/text.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
-import { fullNameOf, type Remote, remoteFor } from "../github/remote.ts";
+import { fullNameOf, type Reach, remoteFor } from "../github/remote.ts";
 import { type GitSource, sourceAt } from "./source.ts";
 import { completeTips, type Tip, type Tips } from "./tips.ts";
+
+type Reader = Reach & { installation: { mayWriteWorkflows(): Promise<boolean> } };
 
 interface Loaded {
   team: Team;
@@ -21,12 +23,12 @@ interface Loaded {
 export class RulesReader {
   /** The other repositories that the default branch's team was last found to draw on. */
   related: string[];
-  readonly #remote: Remote;
+  readonly #remote: Reader;
   readonly #teams = new LRUCache<string, Loaded>({ max: 3 });
   /** One at a time, so that passes that meet the same new commit fetch it once. */
   readonly #loads = new PQueue({ concurrency: 1 });
 
-  constructor(remote: Remote) {
+  constructor(remote: Reader) {
     this.#remote = remote;
     this.related = [this.#organisation];
   }

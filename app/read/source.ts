@@ -2,9 +2,9 @@
 import { LRUCache } from "lru-cache";
 import { type Source, TEAM_FOLDERS } from "../../agents/loader/index.ts";
 import { ask, chunks } from "../github/graphql.ts";
-import { blobId, fullNameOf, readBlob, type Remote } from "../github/remote.ts";
+import { blobId, fullNameOf, readBlob, type Reach } from "../github/remote.ts";
 
-const BLOBS_A_REQUEST = 100;
+export const BLOBS_A_REQUEST = 100;
 
 type Entry = Source["entries"][number] & { sha: string };
 
@@ -21,7 +21,7 @@ const listings = new LRUCache<string, Entry[], () => Promise<Entry[]>>({
 });
 const blobs = new LRUCache<string, Buffer>({ maxSize: 32 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
-export async function sourceAt(remote: Remote, commit: string): Promise<GitSource> {
+export async function sourceAt(remote: Reach, commit: string): Promise<GitSource> {
   const top = (await list(remote, commit, false)).filter(({ path }) => TEAM_FOLDERS.includes(path.toLowerCase()));
   const below = await Promise.all(
     top.map(async (folder) => {
@@ -37,7 +37,7 @@ export async function sourceAt(remote: Remote, commit: string): Promise<GitSourc
 }
 
 /** The pull request template, from the places where GitHub looks for one; empty if there is none. */
-export async function readTemplate(remote: Remote, commit: string): Promise<string> {
+export async function readTemplate(remote: Reach, commit: string): Promise<string> {
   const top = await list(remote, commit, false);
   const isTemplate = ({ path, mode, size }: Entry): boolean =>
     /^pull_request_template(\.(md|txt))?$/i.test(path) && mode.startsWith("100") && size < 2 ** 16;
@@ -49,7 +49,7 @@ export async function readTemplate(remote: Remote, commit: string): Promise<stri
   return "";
 }
 
-function list(remote: Remote, sha: string, recursive: boolean): Promise<Entry[]> {
+function list(remote: Reach, sha: string, recursive: boolean): Promise<Entry[]> {
   const context = async (): Promise<Entry[]> => {
     const request = { ...remote.at, tree_sha: sha, ...(recursive && { recursive: "1" }) };
     const { data } = await remote.octokit.rest.git.getTree(request);
@@ -60,21 +60,29 @@ function list(remote: Remote, sha: string, recursive: boolean): Promise<Entry[]>
   return listings.forceFetch(`${remote.id}:${sha}:${recursive}`, { context });
 }
 
-async function read(remote: Remote, entries: Entry[], paths: Set<string>): Promise<Map<string, Uint8Array>> {
+async function read(remote: Reach, entries: Entry[], paths: Set<string>): Promise<Map<string, Uint8Array>> {
   const wanted = entries.filter(({ path }) => paths.has(path));
   const found = new Map(wanted.map(({ sha }) => [sha, blobs.get(`${remote.id}:${sha}`)]));
   const missing = [...found].flatMap(([sha, blob]) => (blob ? [] : [sha]));
   for (const batch of chunks(missing, BLOBS_A_REQUEST)) {
-    const fields = batch.map((sha, index) => `blob${index}: object(oid: "${sha}") { ... on Blob { text } }`);
-    const query = `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join(" ")} } }`;
-    const answer = await ask<Record<string, { text: string | null } | null>>(remote, query, {});
-    for (const [index, sha] of batch.entries()) {
-      // GraphQL gives only text, and may cut it. The SHA tells whether that is the file.
-      const text = Buffer.from(answer[`blob${index}`]?.text ?? "");
-      const blob = blobId(text) === sha ? text : await readBlob(remote, sha);
+    for (const [sha, blob] of await readBlobs(remote, batch)) {
       found.set(sha, blob);
       blobs.set(`${remote.id}:${sha}`, blob);
     }
   }
   return new Map(wanted.map(({ path, sha }) => [path, found.get(sha) ?? Buffer.alloc(0)]));
+}
+
+/** In one request. */
+export async function readBlobs(remote: Reach, shas: string[]): Promise<Map<string, Buffer>> {
+  const fields = shas.map((sha, index) => `blob${index}: object(oid: "${sha}") { ... on Blob { text } }`);
+  const query = `query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join(" ")} } }`;
+  const answer = await ask<Record<string, { text: string | null } | null>>(remote, query, {});
+  const found = new Map<string, Buffer>();
+  for (const [index, sha] of shas.entries()) {
+    // GraphQL gives only text, and may cut it. The SHA tells whether that is the file.
+    const text = Buffer.from(answer[`blob${index}`]?.text ?? "");
+    found.set(sha, blobId(text) === sha ? text : await readBlob(remote, sha));
+  }
+  return found;
 }

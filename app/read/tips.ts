@@ -1,7 +1,7 @@
 // Where other repositories' default branches stand. The fields ride along with a pass's own query, so they cost nothing.
 import type { Visibility } from "../../core/companions.ts";
 import { type Answer, type FieldError, graphql } from "../github/graphql.ts";
-import type { Remote } from "../github/remote.ts";
+import type { Reach } from "../github/remote.ts";
 
 export interface Tip {
   id: number;
@@ -46,7 +46,7 @@ export function tipsIn({ data, errors }: Answer<object>, names: string[]): Tips 
 }
 
 /** Adds those of `names` that are not there yet. */
-export async function completeTips(remote: Remote, tips: Tips, names: string[]): Promise<void> {
+export async function completeTips(remote: Reach, tips: Tips, names: string[]): Promise<void> {
   const missing = names.filter((name) => !tips.has(name));
   if (missing.length === 0) return;
   const answer = await graphql<object>(remote, `query { ${tipFields(missing)} }`, {}, isTipError);

@@ -38,7 +38,7 @@ export function taskOverview(scene: Scene): string {
   return paragraphs(rows.length > 1 && mermaid(rows), list.join("\n"));
 }
 
-function rowsOf({ ledger, rules }: Scene): Row[] {
+export function rowsOf({ ledger, rules }: Scene): Row[] {
   const { tasks, plan, pausedBy } = ledger.quest;
   const blockers = blockersIn(tasks);
   const current = new Map(underWay(ledger).map((work) => [work.task, work]));
@@ -101,7 +101,7 @@ function label(title: string): string {
 }
 
 /** Leaves out each link that a longer path implies. */
-function directEdges(tasks: Task[]): [from: string, to: string][] {
+export function directEdges(tasks: Task[]): [from: string, to: string][] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const known = new Map<string, Set<string>>();
   const ancestors = (id: string): Set<string> => {

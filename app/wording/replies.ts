@@ -120,6 +120,7 @@ export function replyText(
     needs_reopening: "The quest's issue is closed. Reopen it, then comment `/quest retry` again.",
     nothing_to_publish: "There is no unpublished work. `/quest retry` lets the agents try again.",
     nothing_to_approve: "Nothing is waiting for approval.",
+    outdated: "Nothing was done: the plan or the work has changed since you saw it. Read it again, then decide.",
     not_reviewable:
       "There is nothing to review on request here. `/quest review` is for an open pull request whose gate asks for it.",
   }[say];

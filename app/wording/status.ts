@@ -47,7 +47,7 @@ export function reminderText(scene: Scene): string {
   return fit(text, BODY_CHARS);
 }
 
-function situation(scene: Scene): Explanation {
+export function situation(scene: Scene): Explanation {
   const { headline, details } = progress(scene);
   const { ledger } = scene;
   const asked = ledger.ended ? "" : paragraphs(questionList(ledger), requestList(ledger));

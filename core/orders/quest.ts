@@ -22,7 +22,7 @@ import {
   protectedPaths,
 } from "../transitions.ts";
 import { visibleText } from "../visible-text.ts";
-import type { Order } from "./order.ts";
+import { firstWord, type Order } from "./order.ts";
 
 export function cancel(ledger: QuestLedger, { context }: Order): Ledger {
   end(ledger, "cancelled", context);
@@ -105,8 +105,22 @@ export function publish(ledger: QuestLedger, { command, context }: Order): Ledge
   return ledger;
 }
 
+/** Names what there is to approve now. A command that carries it counts only for that. */
+export function approvalOf(ledger: QuestLedger): string {
+  const { quest, stop, attempts } = ledger;
+  if (stop?.reason === "duplicate") return `seen:pulls-${stop.pulls.join("-")}`;
+  if (quest.plan !== "offered") return `seen:${latestWork(ledger)?.work.commit ?? "nothing"}`;
+  return `seen:plan-${quest.run}-${attempts?.findLast(({ kind }) => kind === "plan")?.id ?? 0}`;
+}
+
+function isOutdated(ledger: QuestLedger, { command }: Order): boolean {
+  const [seen] = firstWord(command);
+  return seen.startsWith("seen:") && seen !== approvalOf(ledger);
+}
+
 export function approve(ledger: QuestLedger, order: Order): Ledger | Saying {
   const { quest, stop } = ledger;
+  if (isOutdated(ledger, order)) return "outdated";
   if (quest.plan === "offered" && stop?.reason === "plan") {
     quest.plan = "accepted";
     carryOn(ledger);
@@ -122,10 +136,11 @@ export function approve(ledger: QuestLedger, order: Order): Ledger | Saying {
   return ledger;
 }
 
-export function reject(ledger: QuestLedger, { context }: Order): Ledger | Saying {
+export function reject(ledger: QuestLedger, order: Order): Ledger | Saying {
   if (ledger.quest.plan !== "offered") return "no_plan";
+  if (isOutdated(ledger, order)) return "outdated";
   // Work that was done under an earlier plan is not for a retry to throw away.
-  end(ledger, ledger.quest.tasks.some(({ from }) => from) ? "cancelled" : "rejected", context);
+  end(ledger, ledger.quest.tasks.some(({ from }) => from) ? "cancelled" : "rejected", order.context);
   return ledger;
 }
 
