@@ -1,46 +1,29 @@
-// What a repository needs for Questline: the workflow, the Action and two rulesets.
+// What a repository needs for Questline: the workflow, the Action, labels and rulesets.
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { SECRET_NAMES } from "../agents/adapters/index.ts";
-import { ACTION_PATH, GATE, LEDGER_BRANCH, WORKFLOW_PATH } from "../core/names.ts";
+import type { Config } from "../core/config.ts";
+import { ACTION_PATH, GATE, LEDGER_BRANCH, needsYouLabel, WORKFLOW_PATH } from "../core/names.ts";
 import { ACTION_DIR } from "./assets.ts";
+import { actionsWorkflow } from "./workflow/actions-mode.ts";
+import { appWorkflow } from "./workflow/app-mode.ts";
+import type { Mode, WorkflowOptions } from "./workflow/work-job.ts";
 
-const CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1";
+export type { Mode, WorkflowOptions };
+
+/** The workflow as `init` last generated it. What differs in the real one is the user's, and an upgrade keeps it. */
+export const LOCK_PATH = ".github/questline/workflow.lock";
+export const GATE_RULESET = "Questline gate";
+export const LEDGER_RULESET = "Questline ledger";
+/** In `actions` mode, the environment that holds an App's id and key, and their names. */
+export const APP_ENVIRONMENT = "questline";
+export const APP_SECRETS = ["QUESTLINE_APP_ID", "QUESTLINE_APP_PRIVATE_KEY"];
+/** The App that GITHUB_TOKEN acts as on github.com. */
+export const ACTIONS_APP_ID = 15_368;
+
 const ADMIN_ROLE = 5;
 
-/** `secrets` are those that agents' files name. */
-export function workflowText(hubUrl: string, secrets: string[] = []): string {
-  return `name: Questline
-# The hub finds its runs by the attempt at the end of this name.
-run-name: Questline \${{ inputs.attempt }}
-
-on:
-  workflow_dispatch:
-    inputs:
-      attempt:
-        description: Set by the hub
-        required: true
-        type: string
-
-permissions: {}
-
-jobs:
-  work:
-    runs-on: ubuntu-24.04
-    permissions:
-      contents: read # fetch the code
-      id-token: write # prove to the hub which run this is
-    steps:
-      - uses: ${CHECKOUT}
-        with:
-          sparse-checkout: ${ACTION_PATH}
-          persist-credentials: false
-      - uses: ./${ACTION_PATH}
-        with:
-          hub: ${hubUrl}
-          attempt: \${{ inputs.attempt }}
-        env:
-${[...new Set([...SECRET_NAMES, ...secrets])].map((name) => `          ${name}: \${{ secrets.${name} }}\n`).join("")}`;
+export function workflowText(options: WorkflowOptions): string {
+  return options.mode === "app" ? appWorkflow(options) : actionsWorkflow(options);
 }
 
 /** Every file below `dir`, by its path from there. */
@@ -52,38 +35,69 @@ export async function filesIn(dir: string, prefix = ""): Promise<Record<string, 
   );
 }
 
+export function actionFiles(): Promise<Record<string, Buffer>> {
+  return filesIn(ACTION_DIR, `${ACTION_PATH}/`);
+}
+
+/** `action` stands in for the built one. */
 export async function installationFiles(
-  hubUrl: string,
-  { action, secrets }: { action?: Record<string, string | Buffer>; secrets?: string[] } = {},
+  options: WorkflowOptions,
+  action?: Record<string, string | Buffer>,
 ): Promise<Record<string, string | Buffer>> {
+  return { [WORKFLOW_PATH]: workflowText(options), ...(options.uses ? {} : (action ?? (await actionFiles()))) };
+}
+
+export interface Label {
+  name: string;
+  color: string;
+  description: string;
+}
+
+/** The priority label is left out: many repositories have one for purposes of their own. */
+export function labels({ label }: Pick<Config, "label">): Label[] {
+  return [
+    { name: label, color: "5319e7", description: "Questline's agents take this issue to a pull request" },
+    { name: needsYouLabel(label), color: "d93f0b", description: "This quest waits for a person" },
+  ];
+}
+
+export interface Ruleset {
+  name: string;
+  target: string;
+  enforcement: string;
+  conditions: object;
+  bypass_actors: object[];
+  rules: object[];
+}
+
+/** Admins keep a bypass of both rulesets, for a hotfix while the hub is down and to restore a ledger. */
+function ruleset(name: string, ref: string, rules: object[], others: object[] = []): Ruleset {
   return {
-    [WORKFLOW_PATH]: workflowText(hubUrl, secrets),
-    ...(action ?? (await filesIn(ACTION_DIR, `${ACTION_PATH}/`))),
+    name,
+    target: "branch",
+    enforcement: "active",
+    conditions: { ref_name: { include: [ref], exclude: [] } },
+    bypass_actors: [{ actor_type: "RepositoryRole", actor_id: ADMIN_ROLE, bypass_mode: "always" }, ...others],
+    rules,
   };
 }
 
-/** Admins keep a bypass of both, for a hotfix while the hub is down and to restore a ledger. */
-export function rulesets(appId: number): object[] {
-  const admins = { actor_type: "RepositoryRole", actor_id: ADMIN_ROLE, bypass_mode: "always" };
-  const common = { target: "branch", enforcement: "active" };
-  const required = {
+/** `appId` is the only source that counts. Without one, any writer's status does. */
+export function gateRuleset(appId?: number): Ruleset {
+  const parameters = {
     strict_required_status_checks_policy: false,
     required_status_checks: [{ context: GATE, integration_id: appId }],
   };
-  return [
-    {
-      name: "Questline gate",
-      ...common,
-      conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
-      bypass_actors: [admins],
-      rules: [{ type: "required_status_checks", parameters: required }],
-    },
-    {
-      name: "Questline ledger",
-      ...common,
-      conditions: { ref_name: { include: [`refs/heads/${LEDGER_BRANCH}`], exclude: [] } },
-      bypass_actors: [admins, { actor_type: "Integration", actor_id: appId, bypass_mode: "always" }],
-      rules: ["creation", "update", "deletion", "non_fast_forward"].map((type) => ({ type })),
-    },
-  ];
+  return ruleset(GATE_RULESET, "~DEFAULT_BRANCH", [{ type: "required_status_checks", parameters }]);
+}
+
+export function ledgerRuleset(appId: number): Ruleset {
+  const rules = ["creation", "update", "deletion", "non_fast_forward"].map((type) => ({ type }));
+  const app = { actor_type: "Integration", actor_id: appId, bypass_mode: "always" };
+  return ruleset(LEDGER_RULESET, `refs/heads/${LEDGER_BRANCH}`, rules, [app]);
+}
+
+/** With no App there is no ledger ruleset, because none can let GITHUB_TOKEN through. */
+export function rulesets(appId?: number): Ruleset[] {
+  return appId === undefined ? [gateRuleset(ACTIONS_APP_ID)] : [gateRuleset(appId), ledgerRuleset(appId)];
 }

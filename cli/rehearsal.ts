@@ -87,7 +87,9 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   const hub = await startHub(hubOptions);
   undo.push(() => hub.close());
 
-  const installed = await installationFiles(hub.url, { action: options.action, secrets: Object.keys(secrets ?? {}) });
+  // The stand-in's runners are this machine, with the toolchains and services that it has.
+  const workflow = { mode: "app", hubUrl: hub.url, secrets: Object.keys(secrets ?? {}) } as const;
+  const installed = await installationFiles(workflow, options.action);
   const admin = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin });
   const install = async (given: RepositoryOptions): Promise<Rehearsal["repository"]> => {
     if (given.fullName.endsWith("/.github")) return await github.createRepository(given);

@@ -20,6 +20,8 @@ const matching = (pattern: RegExp, error: string): z.ZodType<string> => Plain.pi
 const Version = matching(/^[\w<>=^~*][\w.+*<>=^~/ |,-]{0,59}$/, "must be a version, such as `22` or `3.12`").optional();
 export const Toolchains = z.strictObject({
   node: Version,
+  pnpm: Version,
+  yarn: Version,
   python: Version,
   uv: Version,
   go: Version,
