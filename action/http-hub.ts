@@ -10,9 +10,11 @@ import { messageOf } from "./outcome.ts";
 
 const RETRY = { firstMs: 200, maxMs: 15_000, giveUpMs: 10 * 60_000, pendingMs: 11 * 60_000 };
 /** A big checkpoint keeps the hub busy, and silent, for minutes. */
-const SILENCE_MS = 8 * 60_000;
+export const SILENCE_MS = 8 * 60_000;
 
 const Refused = z.object({ refusal: z.enum(["stale", "denied", "invalid"]), message: z.string() });
+/** The hub has the call, and is waiting its turn under GitHub's rate limits. */
+const Queued = z.object({ queued: z.literal(true) });
 
 export interface HttpHubOptions {
   /** Without a trailing slash. */
@@ -21,19 +23,22 @@ export interface HttpHubOptions {
   idToken: () => Promise<string>;
   mask: (secret: string) => void;
   retry?: typeof RETRY;
+  client?: Pick<HttpClient, "post">;
 }
 
-type Answer = { reply: unknown } | { trouble: string; waitMs: number };
+type Answer = { reply: unknown } | { trouble: string; waitMs: number; isQueued?: boolean };
 
-export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOptions): WorkerHub {
+export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: HttpHubOptions): WorkerHub {
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
     throw new Error(`The \`hub\` input must be the hub's https:// URL, not ${JSON.stringify(url)}. Fix the workflow.`);
   }
-  const client = new HttpClient("questline-worker", [], {
-    keepAlive: true,
-    allowRedirects: false,
-    socketTimeout: SILENCE_MS,
-  });
+  const client =
+    given.client ??
+    new HttpClient("questline-worker", [], {
+      keepAlive: true,
+      allowRedirects: false,
+      socketTimeout: SILENCE_MS,
+    });
   const nonce = randomUUID();
   let ticket = "";
 
@@ -48,8 +53,9 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
       return { trouble: messageOf(error), waitMs: 0 };
     }
     const said = `HTTP ${status} ${cut(oneLine(answer), 200)}`.trim();
-    if (status === 408 || status === 429 || status >= 500) return { trouble: said, waitMs: waitOf(retryAfter) };
     const reply = parseJson(answer);
+    if (status === 408 || status === 429 || status >= 500)
+      return { trouble: said, waitMs: waitOf(retryAfter), isQueued: Queued.safeParse(reply).success };
     if (status < 300 && reply) return { reply };
     const refused = Refused.safeParse(reply).data;
     if (refused) throw new Refusal(refused.refusal, refused.message);
@@ -65,10 +71,11 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY }: HttpHubOpti
     signal?: AbortSignal,
   ): Promise<Reply> {
     const body = JSON.stringify(message);
-    const deadline = Date.now() + retry.giveUpMs;
+    let deadline = Date.now() + retry.giveUpMs;
     for (let backoff = retry.firstMs; ; backoff = Math.min(backoff * 2, retry.maxMs)) {
       const answer = await send(`${url}/worker/${name}`, body, await bearer());
       if ("reply" in answer) return answer.reply as Reply;
+      if (answer.isQueued) deadline = Date.now() + retry.giveUpMs;
       // The jitter keeps a hub that has just restarted from hearing every job at once.
       const waitMs = Math.max(answer.waitMs, backoff * (1 - Math.random() / 4));
       if (Date.now() + waitMs > deadline) {
