@@ -22,9 +22,11 @@ import { type AppSettings, World } from "./model/world.ts";
 import { restRoutes } from "./rest/routes.ts";
 import { jobView, type JobView } from "./runner/job-view.ts";
 import { Oidc } from "./runner/oidc.ts";
+import type { RunAction } from "./runner/processes.ts";
 import { type PlayJob, Runner } from "./runner/runner.ts";
 import { watchTriggers } from "./runner/triggers.ts";
 
+export type { RunAction };
 export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
 export type { AppSettings, CiResult, Delivery, DependencyChange, Exchange, Faults, JobView, RepositoryOptions, Role };
 
@@ -84,6 +86,8 @@ export interface GitHub extends CheckControls {
   createRepository(options: RepositoryOptions): Promise<LocalRepository>;
   /** Turns dependency review on with this answer, or with none off again. A function gets the two commits' SHAs. */
   setDependencyChanges(fullName: string, changes?: DependencyChange[] | Repository["dependencyChanges"]): void;
+  /** Offers each later start of a JavaScript action to `run` first. */
+  runActionsWith(run: RunAction): void;
   stats(): Stats;
   /** The newest 1,000 webhooks, oldest first, whether or not they arrived. */
   deliveries(): Delivery[];
@@ -175,6 +179,7 @@ export async function assembleGitHub(
     setDependencyChanges(fullName, changes) {
       world.knownRepository(fullName).dependencyChanges = Array.isArray(changes) ? () => changes : changes;
     },
+    runActionsWith: (run) => void (runner.runAction = run),
     stats,
     deliveries: () => webhooks.deliveries(),
     jobs: () => runner.jobs.map(jobView),

@@ -40,6 +40,14 @@ function uploadPack(repo: Repository, context: Context, input?: Buffer): Readabl
   return Readable.toWeb(child.stdout) as ReadableStream;
 }
 
+/** In git's protocol 2 this lists only what git can do, which is the same for every repository. */
+let capabilities: string | undefined;
+
+async function advertiseForFetch(repo: Repository, context: Context): Promise<string> {
+  const ask = (): Promise<string> => new Response(uploadPack(repo, context)).text();
+  return context.req.header("git-protocol") === "version=2" ? (capabilities ||= await ask()) : ask();
+}
+
 function advertiseForPush(repo: Repository): string {
   const refs = [...repo.git.refs].map(([ref, sha], index) =>
     packet(`${sha} ${ref}${index === 0 ? "\0report-status delete-refs ofs-delta" : ""}`),
@@ -94,7 +102,7 @@ async function answer(world: World, context: Context, service: string): Promise<
   }
 
   if (context.req.method !== "POST") {
-    const refs = isPush ? advertiseForPush(repo) : await new Response(uploadPack(repo, context)).text();
+    const refs = isPush ? advertiseForPush(repo) : await advertiseForFetch(repo, context);
     return packet(`# service=${service}`) + FLUSH + refs;
   }
   const sent = Buffer.from(await context.req.arrayBuffer());

@@ -27,7 +27,9 @@ function run(expression: string, { contexts, status = "success" }: Scope): data.
     call: () => new data.BooleanData(name === "always" || name === status),
   }));
   const tree = new Parser(new Lexer(expression).lex().tokens, Object.keys(contexts), functions).parse();
-  const dictionary = JSON.parse(JSON.stringify(contexts), data.reviver) as data.Dictionary;
+  // An event's payload is slow to convert, and most expressions do not look at it.
+  const named = Object.entries(contexts).filter(([name]) => expression.toLowerCase().includes(name));
+  const dictionary = JSON.parse(JSON.stringify(Object.fromEntries(named)), data.reviver) as data.Dictionary;
   return new Evaluator(tree, dictionary, new Map(functions.map((it) => [it.name, it]))).evaluate();
 }
 

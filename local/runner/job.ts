@@ -12,6 +12,7 @@ import { evaluate, field, holds, items, type Scope, text, textMap, type Token, w
 import type { JobLog, StepEffects } from "./job-log.ts";
 import { Machine } from "./machine.ts";
 import type { Oidc } from "./oidc.ts";
+import type { RunAction } from "./processes.ts";
 
 const MAX_MINUTES = 360;
 const NOT_MODELLED = ["strategy", "container", "services", "uses"];
@@ -31,6 +32,7 @@ export interface JobOrder {
   spec: WorkflowJob;
   needs: object;
   runnerEnv: Record<string, string>;
+  runAction?: RunAction;
   cancel: AbortSignal;
   kill: AbortSignal;
 }
@@ -226,6 +228,7 @@ export class JobRun {
         return this.#machine.run(
           { argv: [process.execPath, script], cwd: workspace, env, interrupt: signal, kill },
           ownEffects,
+          this.#order.runAction,
         );
       };
     if (action.post) {

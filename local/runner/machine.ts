@@ -5,7 +5,7 @@ import type { Job } from "../model/records.ts";
 import type { World } from "../model/world.ts";
 import { eventPayload, runFacts } from "./contexts.ts";
 import type { JobLog, StepEffects } from "./job-log.ts";
-import { JobProcesses, type Launch } from "./processes.ts";
+import { JobProcesses, type Launch, type RunAction } from "./processes.ts";
 
 const STEP_FILES = ["OUTPUT", "ENV", "PATH", "STATE", "STEP_SUMMARY"];
 
@@ -78,18 +78,19 @@ export class Machine {
   }
 
   /** Runs one step's process, and throws when it fails. */
-  async run(launch: Omit<Launch, "onStart" | "onLine">, effects: StepEffects): Promise<void> {
+  async run(launch: Omit<Launch, "onStart" | "onLine">, effects: StepEffects, instead?: RunAction): Promise<void> {
     const folder = await mkdtemp(join(this.temp, "step-"));
     const files = Object.fromEntries(STEP_FILES.map((name) => [name, join(folder, name)]));
     await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
     const env = { ...this.#environment, ...launch.env, ...prefixed("GITHUB_", files) };
     env.PATH = [...this.#addedPaths, env.PATH].join(delimiter);
-    const outcome = await this.#processes.run({
+    const whole: Launch = {
       ...launch,
       env,
       onStart: (pid) => (this.#job.pid = pid),
       onLine: (line) => this.#log.read(line, effects),
-    });
+    };
+    const outcome = await (instead?.(whole) ?? this.#processes.run(whole));
     this.#log.endStep();
 
     const [output = "", exported = "", paths = "", state = "", summary = ""] = await Promise.all(

@@ -20,6 +20,9 @@ export interface Launch {
   onLine: (line: string) => void;
 }
 
+/** Runs a JavaScript action in place of a new process, and ends as `JobProcesses.run` does. Undefined declines. */
+export type RunAction = (launch: Launch) => Promise<number | string> | undefined;
+
 /** A negative id names a process group. Gives false when there is no such target. */
 function send(id: number, signal: NodeJS.Signals | 0): boolean {
   try {

@@ -13,6 +13,7 @@ import { evaluate, field, holds, type Scope, text } from "./expressions.ts";
 import { JobLog } from "./job-log.ts";
 import { type JobOrder, JobRun, unmodelled } from "./job.ts";
 import type { Oidc } from "./oidc.ts";
+import type { RunAction } from "./processes.ts";
 import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
 
 const MAX_ATTEMPTS = 51;
@@ -43,6 +44,7 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
   readonly jobs: Job[] = [];
   readonly slots: PQueue;
   play: PlayJob | undefined;
+  runAction: RunAction | undefined;
   readonly #world: World;
   readonly #oidc: Oidc;
   readonly #runnerEnv: Record<string, string>;
@@ -172,7 +174,7 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const start = async (): Promise<void> => {
       stop.throwIfAborted();
       startJob(world, job);
-      const given = { ...order, cancel: cancel.signal, kill: kill.signal };
+      const given = { ...order, runAction: this.runAction, cancel: cancel.signal, kill: kill.signal };
       end(await (this.play?.(given) ?? new JobRun(given).run()));
     };
     try {

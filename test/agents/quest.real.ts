@@ -56,6 +56,7 @@ function replies({ read, write, shell, mcp }: Cli, prompt: string) {
 
 async function questWith(targets: object[], secrets: Record<string, string>, { toolCache }: ScriptedModel) {
   const it = await story({
+    fresh: true,
     files: await filesIn(SAMPLE_DIR),
     config: { targets, verify: ["node --test"] },
     secrets,

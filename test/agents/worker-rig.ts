@@ -8,6 +8,7 @@ import { onTestFinished } from "vitest";
 import type { WorkerOptions } from "../../action/job.ts";
 import { sandboxAvailable } from "../../action/sandbox/index.ts";
 import { runWorker } from "../../action/worker.ts";
+import { ACTION_DIR } from "../../cli/assets.ts";
 import type { Config } from "../../core/config.ts";
 import type { Checkpoint, Chore, Duty, Finish, Hub, Progress, ToolCall, ToolReply } from "../../core/messages.ts";
 import { explain } from "../../core/schema.ts";
@@ -117,10 +118,7 @@ export function workerRig(files: Record<string, string> = { "README.md": "Hello\
         token: "made-up-job-token",
         dir: join(dir, "temp"),
         env: { PATH: SYSTEM_PATH, HOME: join(dir, "home"), ...env },
-        scripts: {
-          bridge: join(import.meta.dirname, "../../action/sandbox/bridge.ts"),
-          tool: join(import.meta.dirname, "../../action/tools/questline-tool.ts"),
-        },
+        scripts: { bridge: join(ACTION_DIR, "bridge.cjs"), tool: join(ACTION_DIR, "questline-tool.cjs") },
         write: (text) => (rig.log += text),
         ...options,
       });

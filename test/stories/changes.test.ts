@@ -143,6 +143,7 @@ describe.skipIf(!hasSandbox)("no write token where an agent runs", () => {
     const snoop =
       "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; cat .git/config ~/.gitconfig; ls /tmp /run /home";
     const it = await delivered({
+      fresh: true,
       secrets: { ANTHROPIC_API_KEY: "made-up-model-key" },
       config: { setup: [`(${snoop}) > ~/seen 2>&1 || true`] },
       script: {

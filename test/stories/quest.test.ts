@@ -3,6 +3,7 @@ import { at, delivered, eventually, story } from "../support/story.ts";
 
 test("a labelled issue becomes one gated pull request in two jobs, and a merge leaves nothing behind", async () => {
   const it = await delivered({
+    fresh: true,
     config: { setup: ["echo ready > ~/setup-ran"], verify: ["test -f ~/setup-ran", "grep hello greet.txt"] },
     script: { review: (agent) => agent.approve({ evidence: ["line 1 of greet.txt"] }) },
   });

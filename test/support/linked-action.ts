@@ -6,12 +6,12 @@ import { pathToFileURL } from "node:url";
 import { ACTION_DIR } from "../../cli/assets.ts";
 import { ACTION_PATH } from "../../core/names.ts";
 
-const CACHE = join(import.meta.dirname, "../../node_modules/.cache/compiled");
+export const COMPILE_CACHE = join(import.meta.dirname, "../../node_modules/.cache/compiled");
 
 export const LINKED_ACTION = {
   [`${ACTION_PATH}/action.yml`]: readFileSync(join(ACTION_DIR, "action.yml")),
   [`${ACTION_PATH}/package.json`]: '{ "type": "commonjs" }\n',
-  [`${ACTION_PATH}/index.js`]: `require("node:module").enableCompileCache(${JSON.stringify(CACHE)});
+  [`${ACTION_PATH}/index.js`]: `require("node:module").enableCompileCache(${JSON.stringify(COMPILE_CACHE)});
 import(${JSON.stringify(pathToFileURL(join(ACTION_DIR, "index.js")).href)});
 `,
 };

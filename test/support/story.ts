@@ -13,6 +13,7 @@ import type { Exchange } from "../../local/index.ts";
 import { checkTraffic } from "./github-schemas.ts";
 import { LINKED_ACTION } from "./linked-action.ts";
 import { agentRuns, agentSource, type Script } from "./script.ts";
+import { runWarm } from "./warm-workers.ts";
 
 export { at };
 export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable());
@@ -29,6 +30,8 @@ interface Options extends Omit<RehearsalOptions, "observe"> {
   config?: object;
   /** The story makes the hub fail, so its warnings are expected. */
   faulty?: boolean;
+  /** Each job starts a new process, as on a runner. For a story about that process. */
+  fresh?: boolean;
 }
 
 export function configText(config: object = {}) {
@@ -40,7 +43,7 @@ export function eventually<Value>(look: () => Value | Promise<Value>) {
   return vi.waitFor(look, { timeout: 45_000, interval: 40 });
 }
 
-export async function story({ script = {}, config, faulty, ...options }: Options = {}) {
+export async function story({ script = {}, config, faulty, fresh, ...options }: Options = {}) {
   const schemas = checkTraffic();
   const traffic: Exchange[] = [];
   const warnings: string[] = [];
@@ -63,6 +66,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     },
   });
   const { github, repository, hubOptions } = rehearsal;
+  if (!fresh && !options.action) github.runActionsWith(runWarm);
   const hubs = [rehearsal.hub];
   onTestFinished(async () => {
     for (const hub of hubs) await hub.close();
@@ -82,6 +86,21 @@ export async function story({ script = {}, config, faulty, ...options }: Options
     );
 
   const firstPull = async () => (await pulls.list({ ...at, state: "all", direction: "asc" })).data[0]!.number;
+
+  function stillBusy() {
+    const jobs = github.jobs().filter(({ status }) => status !== "completed");
+    const sides = [
+      ...jobs.map(({ runId, status, pid }) => `run ${runId} is ${status} (process ${pid ?? "not started"})`),
+      ...(it.hub.isBusy() ? ["the hub has a pass or a write under way or owed"] : []),
+    ];
+    const calls = traffic.slice(-5).map((each) => ("path" in each ? `${each.method} ${each.path}` : each.event));
+    return [
+      `Still busy: ${sides.join(", and ") || "neither a job nor the hub, so webhooks or the stand-in's chores"}.`,
+      `Last traffic: ${calls.join(", ")}`,
+      ...warnings.slice(-3),
+      (jobs.at(-1) ?? github.jobs().at(-1))?.log.slice(-2000),
+    ].join("\n");
+  }
 
   const it = {
     github,
@@ -141,8 +160,7 @@ export async function story({ script = {}, config, faulty, ...options }: Options
       const deadline = Date.now() + 75_000;
       const late = sleep(75_000, false, { ref: false });
       for (let quiet = 0; quiet < 2; await sleep(15)) {
-        if (Date.now() > deadline || (!faulty && warnings.length > 0))
-          throw new Error(`Still busy.\n${warnings.slice(-3).join("")}${github.jobs().at(-1)?.log.slice(-2000)}`);
+        if (Date.now() > deadline || (!faulty && warnings.length > 0)) throw new Error(stillBusy());
         const before = traffic.length;
         // `idle` polls, and cannot be called off, so only one is ever under way.
         const isIdle = await Promise.race([github.idle().then(() => true), late]);

@@ -8,8 +8,9 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openSandbox, sandboxAvailable, type RunOptions, type SandboxOptions } from "../../../action/sandbox/index.ts";
 import { removeDirectory } from "../../../action/workspace/directories.ts";
+import { ACTION_DIR } from "../../../cli/assets.ts";
 
-export const bridgeScript = join(import.meta.dirname, "../../../action/sandbox/bridge.ts");
+export const bridgeScript = join(ACTION_DIR, "bridge.cjs");
 
 /** In CI a missing sandbox is a failure, never a skip. */
 export const noSandbox = process.env.CI !== "true" && !(await sandboxAvailable());
