@@ -14,7 +14,8 @@ import type { Meter } from "./watch/meter.ts";
 import type { Notes } from "./watch/notes.ts";
 import { openWorkspace, type Workspace } from "./workspace/index.ts";
 
-export interface WorkerHub extends Hub {
+export interface WorkerHub extends Omit<Hub, "claim"> {
+  claim(attempt: string, job: Job): Promise<Duty | null>;
   /** Once `signal` is aborted, the call is not repeated. */
   callTool(call: ToolCall, signal?: AbortSignal): Promise<ToolReply>;
 }

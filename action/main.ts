@@ -23,13 +23,25 @@ for (const signal of ["SIGINT", "SIGTERM"]) {
 }
 
 try {
+  const token = getInput("token", { required: true });
+  if (getInput("job") === "hub") await (await serverless()).actAsHub(token, interruption.signal);
+  else await work(token);
+} catch (error) {
+  setFailed(messageOf(error));
+}
+// Nothing that is still in flight matters now, and the runner empties RUNNER_TEMP itself.
+process.stdout.write("", () => process.exit());
+
+async function work(token: string): Promise<void> {
   const { env } = process;
-  const url = getInput("hub", { required: true }).replace(/\/+$/, "");
+  const url = getInput("hub").replace(/\/+$/, "");
   await runWorker({
-    hub: createHttpHub({ url, idToken: () => identify(url), mask: setSecret }),
+    hub: url
+      ? createHttpHub({ url, idToken: () => identify(url), mask: setSecret })
+      : (await serverless()).journalHub(token),
     attempt: getInput("attempt", { required: true }),
     cloneUrl: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`,
-    token: getInput("token", { required: true }),
+    token,
     dir: env.RUNNER_TEMP || tmpdir(),
     env,
     scripts: { bridge: sibling("bridge.cjs"), tool: sibling("questline-tool.cjs") },
@@ -37,11 +49,11 @@ try {
     mask: setSecret,
     signal: interruption.signal,
   });
-} catch (error) {
-  setFailed(messageOf(error));
 }
-// Nothing that is still in flight matters now, and the runner empties RUNNER_TEMP itself.
-process.stdout.write("", () => process.exit());
+
+function serverless(): Promise<typeof import("./serverless/index.ts")> {
+  return import("./serverless/index.ts");
+}
 
 function identify(audience: string): Promise<string> {
   if (process.env.ACTIONS_ID_TOKEN_REQUEST_URL) return getIDToken(audience);

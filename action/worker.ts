@@ -11,7 +11,7 @@ import { hideSecrets } from "./secrets.ts";
 export async function runWorker(options: WorkerOptions): Promise<void> {
   const job = new Job(options);
   try {
-    const claim = options.hub.claim(options.attempt);
+    const claim = options.hub.claim(options.attempt, job);
     job.warmUp();
     let next = await claim;
     while (next) next = await work(job, next);

@@ -28,7 +28,6 @@ import { Views } from "./write/views.ts";
 const TURNS = 8;
 
 export interface Hint {
-  label?: LabelHint;
   /** The attempt whose run is said to be over. */
   runEnded?: string;
   press?: Press;
@@ -102,6 +101,11 @@ export class Subject implements Desk {
     return isQuest(this.ledger) && !this.ledger.ended && this.#taskNews.covered < this.#taskNews.hinted;
   }
 
+  expect(label: LabelHint): this {
+    if (label.updatedAt >= (this.#label?.updatedAt ?? 0)) this.#label = label;
+    return this;
+  }
+
   expectTaskNews(): this {
     this.#taskNews.hinted++;
     return this;
@@ -128,9 +132,8 @@ export class Subject implements Desk {
   }
 
   /** Never rejects: a pass that fails is tried again. Hints and reports that arrive together share one pass. */
-  recheck({ label, runEnded, press }: Hint = {}): Promise<void> {
+  recheck({ runEnded, press }: Hint = {}): Promise<void> {
     if (press) this.#presses.push(press);
-    if (label && label.updatedAt >= (this.#label?.updatedAt ?? 0)) this.#label = label;
     if (runEnded) this.pulse.runEnded(runEnded);
     this.#waiting ??= Promise.resolve().then(() =>
       this.#queue.add(() => {

@@ -64,8 +64,12 @@ export class Watch {
     this.#dropping.abort();
   }
 
+  get isLooking(): boolean {
+    return this.#passes.pending + this.#background > 0;
+  }
+
   get isBusy(): boolean {
-    return this.#passes.pending + this.#background > 0 || this.subjects.some(({ isBusy }) => isBusy);
+    return this.isLooking || this.subjects.some(({ isBusy }) => isBusy);
   }
 
   get subjects(): Subject[] {

@@ -13,6 +13,7 @@ import {
 } from "../core/names.ts";
 import { fold } from "../core/text.ts";
 import { intends } from "../core/transitions.ts";
+import { labelHintOf, pressOf } from "./hints.ts";
 import type { Installations } from "./installations.ts";
 import { attemptIn } from "./read/runs.ts";
 import type { Watch } from "./watch.ts";
@@ -68,7 +69,7 @@ function listen(probot: Probot, appId: number, installations: Installations): vo
       : undefined;
 
   probot.on("issues.labeled", ({ payload }) => {
-    const { issue, label, sender } = payload;
+    const { issue, label } = payload;
     const watch = watchOf(payload);
     if (!watch) return;
     const { config } = watch.repository.rules ?? {};
@@ -79,13 +80,7 @@ function listen(probot: Probot, appId: number, installations: Installations): vo
       return;
     }
     if (quest) return void quest.expectTaskNews().recheck();
-    const hint = {
-      title: issue.title,
-      body: issue.body ?? "",
-      by: sender.login,
-      updatedAt: Date.parse(issue.updated_at),
-    };
-    void watch.subject(issue.number).recheck({ label: hint });
+    void watch.subject(issue.number).expect(labelHintOf(payload)).recheck();
   });
 
   probot.on(
@@ -130,11 +125,8 @@ function listen(probot: Probot, appId: number, installations: Installations): vo
   );
 
   probot.on(["check_run.requested_action", "check_run.rerequested", "check_suite.rerequested"], ({ payload }) => {
-    const { id, head_sha: head, app } = "check_run" in payload ? payload.check_run : payload.check_suite;
-    const name = "requested_action" in payload ? payload.requested_action?.identifier : "rerun";
-    if (!name || app?.id !== appId || payload.sender.type !== "User") return;
-    const press = { name, by: payload.sender.login, check: id, head };
-    for (const subject of watchOf(payload)?.at(head) ?? []) void subject.recheck({ press });
+    const press = pressOf(payload, appId);
+    if (press) for (const subject of watchOf(payload)?.at(press.head) ?? []) void subject.recheck({ press });
   });
 
   probot.on("merge_group.checks_requested", ({ payload }) => {

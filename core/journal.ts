@@ -80,3 +80,12 @@ export function resealed(ledger: Ledger, { journal }: Job, context: Context): Le
   const sound = ledger.reviews.filter(({ seal }) => !journal?.broken.includes(seal));
   return { ...ledger, reviews: sound.map((review) => ({ ...review, seal: sealOf(review, context) })) };
 }
+
+export function partName(number: number, { entries }: Part): string {
+  return `questline-${number}${entries.every(({ kind }) => kind === "checkpoint") ? "-checkpoint" : ""}`;
+}
+
+export function partIn(name: string): { number: number; isCheckpoint: boolean } | undefined {
+  const [, digits, suffix] = /^questline-([1-9]\d{0,3})(-checkpoint)?$/.exec(name) ?? [];
+  return digits ? { number: Number(digits), isCheckpoint: suffix !== undefined } : undefined;
+}

@@ -66,6 +66,8 @@ function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number 
   if (!job) throw new Refusal("stale", "No quest has this attempt.");
   if (job.holder === holder) return;
   if (job.holder) throw new Refusal("stale", "Another job has claimed this attempt.");
+  // A journal's claim comes late, and may bring the work of a job that has been stopped.
+  if (job.state === "ended" && job.journal && job.parting) return void Object.assign(job, { holder, run });
   if (job.state === "ended") throw new Refusal("stale", "This attempt is over.");
   Object.assign(job, { state: "running", holder, run, claimedAt: now });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== attempt);

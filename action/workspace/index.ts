@@ -13,6 +13,7 @@ import { readTexts, searchTexts } from "./read.ts";
 import { restore } from "./restore.ts";
 import { Store } from "./store.ts";
 import type { Copy, CopyOptions, Workspace, WorkspaceOptions } from "./types.ts";
+import { writeCommit, writeTree } from "./write.ts";
 
 export { DEFAULT_LIMITS } from "./collect.ts";
 export type * from "./types.ts";
@@ -93,6 +94,13 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       const tree = (await store.git(["rev-parse", `${commit}^{tree}`])).toString().trim();
       fetcher.markPresent(tree);
       return tree;
+    },
+    writeTree: (base, edits) => writeTree(store, base, edits),
+    async writeCommit(message, tree, parents) {
+      await fetcher.fetch(parents);
+      const commit = await writeCommit(store, message, tree, parents);
+      fetcher.markPresent(commit);
+      return commit;
     },
     close: () => removeDirectory(dir),
   };

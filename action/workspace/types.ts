@@ -138,6 +138,9 @@ export interface Workspace {
   edits(from: string, to: string, wanted: (path: string) => boolean): Promise<Edit[]>;
   merge(options: MergeOptions): Promise<Merged>;
   treeOf(commit: string): Promise<string>;
+  /** These two are for a worker that has no hub to make its commits. A null `content` deletes the file. */
+  writeTree(base: string, edits: { path: string; mode: FileMode; content: Buffer | null }[]): Promise<string>;
+  writeCommit(message: string, tree: string, parents: string[]): Promise<string>;
   /** Removes everything that the workspace made. */
   close(): Promise<void>;
 }

@@ -226,6 +226,15 @@ export async function readBranch(remote: Remote, name: string): Promise<Revision
   return branch && revisionOf(branch);
 }
 
+const TRUNK = `query($owner: String!, $repo: String!) {
+  repository(owner: $owner, name: $repo) { trunk: defaultBranchRef ${TIP} }
+}`;
+
+export async function readTrunk(remote: Remote): Promise<Revision & { branch: string }> {
+  const { trunk } = await ask<{ trunk: RefNode }>(remote, TRUNK, {});
+  return { branch: trunk.name, ...revisionOf(trunk) };
+}
+
 export async function readEarlierComments(remote: Remote, number: number, before: string | null): Promise<CommentPage> {
   type Answer = { subject: { comments: CommentPage } };
   return (await ask<Answer>(remote, EARLIER_COMMENTS, { number, before })).subject.comments;
