@@ -25,7 +25,10 @@ export async function readTree(store: GitStore, sha: string, encoding: BufferEnc
   if (sha === EMPTY_TREE) return [];
   const object = await store.read(sha);
   if (object?.type !== "tree") throw new Error(`${sha} is not a tree`);
-  const { data } = object;
+  return entriesOf(object.data, encoding);
+}
+
+export function entriesOf(data: Buffer, encoding: BufferEncoding = "utf8"): TreeEntry[] {
   const entries: TreeEntry[] = [];
   for (let at = 0; at < data.length;) {
     const space = data.indexOf(32, at);
