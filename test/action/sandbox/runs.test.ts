@@ -135,7 +135,7 @@ for (const enabled of [true, false]) {
       const options = { enabled, dir: scratch(), allowedHosts: [], env: { PATH: process.env.PATH }, bridgeScript };
       const request = { argv: ["sh", "-c", `${sleep} & echo started; wait`], copy: emptyCopy(), timeoutMs: 50_000 };
       const script = `
-        const { openSandbox } = await import(${JSON.stringify(join(bridgeScript, "../index.ts"))});
+        const { openSandbox } = await import(${JSON.stringify(join(import.meta.dirname, "../../../action/sandbox/index.ts"))});
         const sandbox = await openSandbox(${JSON.stringify(options)});
         await sandbox.run({ ...${JSON.stringify(request)}, onLine: console.log });`;
       const worker = execa(process.execPath, ["--input-type=module", "-e", script], { reject: false });
