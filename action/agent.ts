@@ -1,5 +1,6 @@
 import { toolsOf } from "../agents/access.ts";
 import type { Launch } from "../agents/adapters/adapter.ts";
+import { CONFIRM_TOOL } from "../agents/confirm.ts";
 import { buildResumePrompt } from "../agents/prompt.ts";
 import type { AssignmentKind } from "../core/team.ts";
 import { TOOL_ARGUMENTS } from "../core/tools.ts";
@@ -46,6 +47,8 @@ export async function runAgent(work: AgentWork, run: AgentRun): Promise<Outcome>
   const transcript = new Transcript(work, adapter, conversation.costUsd);
   const status = new StatusLine(work, () => transcript.facts());
   const relay = new Relay(job, assignment, ({ name, arguments: args }) => {
+    // Other CLIs print their own calls.
+    if (adapter.door === "shell") job.log.toolCall(assignment.agent.name, name);
     // Also one that the hub refused for coming too soon.
     const note = name === "task_update" && TOOL_ARGUMENTS.task_update.safeParse(args).data?.note;
     if (note) notes.add(note);
@@ -67,6 +70,7 @@ export async function runAgent(work: AgentWork, run: AgentRun): Promise<Outcome>
       state: conversation.state,
       logins: access.logins,
       mcpUrl: tools.mcpUrl,
+      confirmUrl: relay.confirmUrl && `${tools.callUrl}?name=${CONFIRM_TOOL}`,
       readable: [...Object.entries(named).map(([name, path]) => sandbox.placeOf(name, path)), ...readOnly],
     });
     const shown = [...readOnly, ...invocation.readOnly];
@@ -76,6 +80,8 @@ export async function runAgent(work: AgentWork, run: AgentRun): Promise<Outcome>
     job.log.say(
       `${resume ? "Resuming" : "Starting"} ${assignment.agent.name} (${assignment.kind}${which}) with ${adapter.cli}`,
     );
+    if (relay.confirmUrl && !adapter.holdsCalls)
+      job.log.say(`--confirm cannot hold the tool calls of \`cli: ${adapter.cli}\`, so they run unasked.`);
     const ran = await runWatched(work, relay, {
       ...invocation,
       env: { ...secrets, ...invocation.env },

@@ -25,13 +25,12 @@ export class Log {
 
   /** Others' text, set off so that it cannot pass for the worker's. */
   quote(text: string): void {
-    if (this.#jobBytes >= this.#limit) return;
-    const lines = cut(this.#redactor.text(text), LOG_LIMITS.lineChars).split(/\r\n|[\n\r]/);
-    const quoted = lines.map((line) => `| ${line}`).join("\n");
-    this.#print(quoted);
-    this.#jobBytes += Buffer.byteLength(quoted) + 1;
-    if (this.#jobBytes >= this.#limit)
-      this.say("There is too much output. The rest of this assignment's is not logged.");
+    this.#others(text, (lines) => `| ${lines.join("\n| ")}`);
+  }
+
+  /** A call that an agent makes, after its name. */
+  toolCall(agent: string, call: string): void {
+    this.#others(call, (lines) => `${agent} → ${lines.join("\n| ")}`);
   }
 
   async group<Result>(title: string, work: () => Promise<Result>): Promise<Result> {
@@ -46,6 +45,15 @@ export class Log {
       this.#commandsStopped = false;
       this.#print(`::${token}::\n::endgroup::`);
     }
+  }
+
+  #others(text: string, setOff: (lines: string[]) => string): void {
+    if (this.#jobBytes >= this.#limit) return;
+    const quoted = setOff(cut(this.#redactor.text(text), LOG_LIMITS.lineChars).split(/\r\n|[\n\r]/));
+    this.#print(quoted);
+    this.#jobBytes += Buffer.byteLength(quoted) + 1;
+    if (this.#jobBytes >= this.#limit)
+      this.say("There is too much output. The rest of this assignment's is not logged.");
   }
 
   #print(text: string): void {

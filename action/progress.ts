@@ -7,6 +7,7 @@ const HEARTBEAT_MS = 30_000;
 
 /** Tells the hub how one assignment is going. Nothing ever waits for it. */
 export class Reporter {
+  readonly startedAt = Date.now();
   /** What runs the agent, as far as that is known. */
   readonly target: Pick<Progress, "cli" | "model" | "chosen"> = {};
   /** Asked for each report, once an agent runs. */

@@ -4,6 +4,7 @@ import { doChore } from "./chores.ts";
 import { Job, type WorkerOptions } from "./job.ts";
 import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
 import { Reporter } from "./progress.ts";
+import { reportEnd, titleOf } from "./report.ts";
 import { SandboxUnavailable } from "./sandbox/index.ts";
 import { hideSecrets } from "./secrets.ts";
 
@@ -49,25 +50,21 @@ async function work(job: Job, duty: Duty): Promise<Duty | null> {
       return failureOf(error);
     });
     reporter.close();
-    // A cancelled job does not finish: it could not take the next assignment, and the hub sees its run end.
-    job.signal.throwIfAborted();
-    if ("failure" in ended) {
+    if ("failure" in ended && !job.signal.aborted) {
       job.log.say(`No result (${ended.failure}):`);
       job.log.quote(ended.detail);
     }
     return ended;
   });
+  reportEnd(job, duty, reporter, job.signal.aborted ? undefined : outcome);
+  // A cancelled job does not finish: it could not take the next assignment, and the hub sees its run end.
+  job.signal.throwIfAborted();
   return finish(outcome).catch((error: unknown) => {
     if (!(error instanceof Refusal && error.kind === "invalid")) throw error;
     job.log.say(`The hub refused the result: ${error.message}`);
+    reportEnd(job, duty, reporter, failureOf(error));
     return finish(failureOf(error));
   });
-}
-
-function titleOf(duty: Duty): string {
-  if (!("agent" in duty)) return `${duty.kind} ${duty.commit.slice(0, 7)}`;
-  const { request, agent, kind, task, round } = duty;
-  return `#${request.number} ${agent.name}: ${kind}${task ? ` ${task.id}` : ""}, round ${round}`;
 }
 
 function failureOf(error: unknown): Outcome {

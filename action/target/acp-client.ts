@@ -4,6 +4,8 @@ import { Readable, Writable } from "node:stream";
 import { json } from "node:stream/consumers";
 import * as acp from "@agentclientprotocol/sdk";
 import type { AcpOrder, AcpReport } from "../../agents/adapters/acp.ts";
+import type { Confirmation } from "../../agents/confirm.ts";
+import { postAndWait } from "../tools/confirm.ts";
 
 const AUTH_REQUIRED = -32000;
 const WORDS_CHARS = 20_000;
@@ -18,17 +20,26 @@ function report(line: AcpReport): void {
   for (const each of lines) process.stdout.write(`${JSON.stringify(each)}\n`);
 }
 
-function clientFor({ refused }: AcpOrder, fail: (error: Error) => void): acp.ClientApp {
+/** An agent that asks before it reads is not kept waiting for a person. */
+async function isDeclined(confirmUrl: string | undefined, call: acp.ToolCallUpdate): Promise<boolean> {
+  const { kind, title, rawInput, content } = call;
+  if (!confirmUrl || kind === "read" || kind === "search") return false;
+  const held = { tool_name: kind ?? "other", input: { title, input: rawInput, content } };
+  const reply = await postAndWait<{ result?: Confirmation }>(confirmUrl, held).catch(() => undefined);
+  return reply?.result?.behavior !== "allow";
+}
+
+function clientFor({ refused, confirmUrl }: AcpOrder, fail: (error: Error) => void): acp.ClientApp {
   /** The calls of a refused kind that the agent has announced, and has not been told no about. */
   const unasked = new Map<string, string>();
   const denied = new Set<string>();
   return acp
     .client({ name: "questline" })
-    .onRequest(asks.session.requestPermission, ({ params: { toolCall, options } }) => {
+    .onRequest(asks.session.requestPermission, async ({ params: { toolCall, options } }) => {
       const { toolCallId: id, kind, title } = toolCall;
-      const isRefused = unasked.delete(id) || refused.includes(kind ?? "");
+      const isRefused = unasked.delete(id) || refused.includes(kind ?? "") || (await isDeclined(confirmUrl, toolCall));
       if (isRefused) denied.add(id);
-      report({ did: `${isRefused ? "Refused" : "Allowed"}: ${title ?? kind}` });
+      report({ used: `${isRefused ? "Refused" : "Allowed"}: ${title ?? kind}` });
       const wanted = isRefused ? "reject" : "allow";
       const option = [`${wanted}_once`, `${wanted}_always`].flatMap(
         (each) => options.find((one) => one.kind === each) ?? [],
@@ -43,7 +54,7 @@ function clientFor({ refused }: AcpOrder, fail: (error: Error) => void): acp.Cli
         report({ usage: { contextTokens: update.used, contextWindow: update.size, sessionCostUsd } });
       } else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
         const { toolCallId: id, kind, title, status } = update;
-        if (update.sessionUpdate === "tool_call") report({ did: update.title });
+        if (update.sessionUpdate === "tool_call") report({ used: update.title });
         if (kind && refused.includes(kind) && !denied.has(id)) unasked.set(id, title ?? kind);
         if (status === "completed" && unasked.has(id)) {
           fail(

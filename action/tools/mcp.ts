@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CONFIRM_DEFINITION } from "../../agents/confirm.ts";
 import { defineTool } from "../../agents/tools.ts";
 import { PROTOCOL } from "../../core/messages.ts";
 import type { ToolName } from "../../core/tools.ts";
@@ -19,7 +20,9 @@ export async function handleMcp(
   response: ServerResponse,
 ): Promise<void> {
   const server = new Server({ name: "questline", version: String(PROTOCOL) }, { capabilities: { tools: {} } });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(defineTool) }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: [...tools.map(defineTool), ...(relay.confirmUrl ? [CONFIRM_DEFINITION] : [])],
+  }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
     const { name, arguments: args = {}, _meta: { progressToken } = {} } = params;
     let progress = 0;

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { addAbortListener } from "node:events";
+import { CONFIRM_TOOL, type HeldCall } from "../../agents/confirm.ts";
 import type { Assignment, ToolCall, ToolReply } from "../../core/messages.ts";
 import { fold } from "../../core/text.ts";
 import { CLOSING_TOOL } from "../../core/tools.ts";
 import type { Job } from "../job.ts";
 import { messageOf } from "../outcome.ts";
+import { confirm, confirmUrlOf } from "./confirm.ts";
 
 const GRACE_MS = 5_000;
 const MAX_CALLS = 16;
@@ -18,6 +20,8 @@ export class Relay {
   /** Calls that have no answer yet. */
   inFlight = 0;
   lastCallAt = 0;
+  /** Set when a person confirms tool calls. */
+  readonly confirmUrl: string | undefined;
   readonly #job: Job;
   readonly #assignment: Assignment;
   readonly #onCall: (call: ToolCall) => void;
@@ -26,6 +30,7 @@ export class Relay {
   #last: Promise<unknown> = Promise.resolve();
 
   constructor(job: Job, assignment: Assignment, onCall: (call: ToolCall) => void) {
+    this.confirmUrl = confirmUrlOf(job.options.env);
     this.#job = job;
     this.#assignment = assignment;
     this.#onCall = onCall;
@@ -36,13 +41,14 @@ export class Relay {
     return this.#grace.signal;
   }
 
-  /** Calls go one at a time, except those that wait for another agent. Such a wait ends when its caller is `gone`. */
+  /** Calls go one at a time, except those that wait for another agent or a person. Such a wait ends when its caller is `gone`. */
   async call(name: string, args: unknown, gone?: AbortSignal): Promise<ToolReply> {
     if (this.inFlight >= MAX_CALLS) return this.refuse(name, "Too many calls at once. Wait for each answer.");
     this.inFlight += 1;
-    const waits = waitsForAgent(name, args);
+    const asks = name === CONFIRM_TOOL && this.confirmUrl;
+    const waits = asks || waitsForAgent(name, args);
     const reply = this.#last
-      .then(() => this.#send(name, args, waits ? gone : undefined))
+      .then(() => (asks ? this.#confirm(asks, args, gone) : this.#send(name, args, waits ? gone : undefined)))
       .finally(() => {
         this.inFlight -= 1;
         this.lastCallAt = Date.now();
@@ -64,6 +70,14 @@ export class Relay {
     await Promise.race([this.#last, stopped.promise]);
     listener[Symbol.dispose]();
     clearTimeout(this.#timer);
+  }
+
+  async #confirm(url: string, args: unknown, gone: AbortSignal | undefined): Promise<ToolReply> {
+    const { redactor, signal } = this.#job;
+    const { tool_name: tool = "", input = {} } = (args ?? {}) as Partial<HeldCall>;
+    const held = redactor.message({ tool_name: tool, input, agent: this.#assignment.agent.name });
+    const answer = await confirm(url, held, AbortSignal.any([signal, ...(gone ? [gone] : [])]));
+    return { ok: true, result: answer.behavior === "allow" ? { ...answer, updatedInput: input } : answer };
   }
 
   async #send(name: string, args: unknown, gone: AbortSignal | undefined): Promise<ToolReply> {

@@ -52,7 +52,7 @@ export class Transcript {
   }
 
   #take(event: AgentEvent, line: string): void {
-    const { job, reporter, notes, halt } = this.#work;
+    const { job, assignment, reporter, notes, halt } = this.#work;
     switch (event.type) {
       case "model":
         return void (reporter.target.model = event.model);
@@ -71,7 +71,8 @@ export class Transcript {
         // Again, if the CLI's own encoding has come off.
         const text = event.text === line ? line : job.redactor.text(event.text);
         this.#output.add(text);
-        job.log.quote(text);
+        if (event.type === "activity" && event.isToolCall) job.log.toolCall(assignment.agent.name, text);
+        else job.log.quote(text);
         if (event.type === "activity") reporter.activity(text);
       }
     }

@@ -14,6 +14,7 @@ export interface AcpOrder {
   /** The protocol's kinds of tool that the agent may not use. */
   refused: string[];
   tools: { name: string; url: string };
+  confirmUrl?: string;
   servers: Launch["mcpServers"];
   /** The variables that those servers need. */
   secrets: string[];
@@ -24,6 +25,7 @@ const AcpReport = z
   .object({
     said: z.string(),
     did: z.string(),
+    used: z.string(),
     error: z.object({ message: z.string(), status: z.number().optional() }),
     usage: z.object({ contextTokens: z.number(), contextWindow: z.number(), sessionCostUsd: z.number().optional() }),
   })
@@ -60,6 +62,7 @@ export const acp: Adapter = {
   cli: "acp",
   ...OWN_PROGRAM,
   door: "mcp",
+  holdsCalls: true,
   capabilities: ["mcp"],
   cannotEnforce: (tools, { capabilities = [] }) =>
     tools.includes("shell") || capabilities.includes("tool_limits")
@@ -82,6 +85,7 @@ export const acp: Adapter = {
       model,
       refused: Object.keys(KINDS).filter((kind) => !KINDS[kind]?.some((tool) => tools.includes(tool))),
       tools: { name: SERVER, url: given.mcpUrl },
+      confirmUrl: given.confirmUrl,
       servers: grantedServers(given.mcpServers, (server) => server),
       secrets: assignment.agent.secrets,
     };
@@ -89,9 +93,10 @@ export const acp: Adapter = {
     return hiding(SETTINGS, state, { argv: given.acpClient, env, stdin: JSON.stringify(order) });
   },
   parseLine: jsonLines((json): AgentEvent[] => {
-    const { said: words = "", did, error, usage } = AcpReport.parse(json);
+    const { said: words = "", did, used, error, usage } = AcpReport.parse(json);
     if (error) return [{ type: "stop", stop: stopFor("The agent", error.message, error.status) }];
     if (usage) return [{ type: "usage", ...usage }];
+    if (used) return [{ type: "activity", text: used, isToolCall: true }];
     return did ? [{ type: "activity", text: did }] : said(words);
   }),
   classifyExit: (exit) => exit.reported ?? classifyByCode(exit),

@@ -64,6 +64,8 @@ export interface Launch {
   program?: string;
   /** The tool server, as the sandbox sees it. */
   mcpUrl: string;
+  /** Set when a person confirms each tool call that does more than read: where a held one is posted. */
+  confirmUrl?: string;
   /** A folder for all of the CLI's own state, which `setup` could not have guessed. A resume needs the same one. */
   state: string;
   /** The id from a `session` event, to go on with that conversation. Only for an adapter that `resumes`. */
@@ -117,7 +119,7 @@ export interface ReportedUsage {
 
 export type AgentEvent =
   /** Worth showing in the log and the check run. */
-  | { type: "activity"; text: string }
+  | { type: "activity"; text: string; isToolCall?: true }
   /** For the log alone. */
   | { type: "output"; text: string }
   | { type: "model"; model: string }
@@ -149,6 +151,8 @@ export interface Adapter {
   needsModel?: boolean;
   /** Whether it takes `Launch.resume`. */
   resumes: boolean;
+  /** Whether it heeds `Launch.confirmUrl`. */
+  holdsCalls?: boolean;
   /** The variables that would log the CLI in or configure it, which no agent's secret may set. */
   variables?: RegExp;
   /** How its agent calls the hub's tools. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { AgentTool } from "../../core/roles.ts";
+import { CONFIRM_TOOL } from "../confirm.ts";
 import { type Adapter, type AgentEvent, classifyByCode, SERVER, type Stop, TOOL_CALL_MS } from "./adapter.ts";
 import { ANTHROPIC, CLAUDE_SUBSCRIPTION } from "./credentials.ts";
 import { grantedServers, jsonLines, said, stopFor, toolFailed, toolUsed } from "./events.ts";
@@ -15,12 +16,17 @@ const TOOLS: Record<AgentTool, string[]> = {
   web_fetch: ["WebFetch"],
 };
 
+const READING = [...TOOLS.read, ...TOOLS.glob, ...TOOLS.grep];
+/** Longer than any `timeout_minutes`, which is what bounds the wait for a person. */
+const CONFIRM_MS = 6 * 60 * 60_000;
+
 export const claude: Adapter = {
   cli: "claude",
   package: { name: "@anthropic-ai/claude-code", version: "2.1.358", program: "claude" },
   credentials: [ANTHROPIC, CLAUDE_SUBSCRIPTION],
   protocols: ["anthropic"],
   resumes: true,
+  holdsCalls: true,
   variables: /^(ANTHROPIC|CLAUDE)_/i,
   door: "mcp",
   capabilities: ["mcp", "web_search", "web_fetch", "images", "tool_limits", "directories"],
@@ -30,6 +36,10 @@ export const claude: Adapter = {
       [SERVER]: { type: "http", url: mcpUrl },
       ...grantedServers(granted.mcpServers, (server) => server),
     };
+    const usable = [...tools, ...Object.keys(mcpServers).map((name) => `mcp__${name}`)];
+    // Without an `ask` rule it would run the commands that it takes to be harmless.
+    const ask = granted.confirmUrl ? usable.filter((tool) => ![...READING, `mcp__${SERVER}`].includes(tool)) : [];
+    const callMs = String(granted.confirmUrl ? CONFIRM_MS : TOOL_CALL_MS);
     return {
       argv: [
         program,
@@ -40,23 +50,25 @@ export const claude: Adapter = {
         // Not even `user`: the repository's `setup` has had its turn to write the home folder.
         "--setting-sources=",
         // WebFetch would first ask Anthropic about each host, which the sandbox does not let it reach.
-        `--settings=${JSON.stringify({ skipWebFetchPreflight: true })}`,
+        `--settings=${JSON.stringify({ skipWebFetchPreflight: true, permissions: { ask } })}`,
         "--disable-slash-commands",
         ...(resume ? [`--resume=${resume}`] : []),
         "--strict-mcp-config",
         `--mcp-config=${JSON.stringify({ mcpServers })}`,
         ...Object.values(granted.directories).map((path) => `--add-dir=${path}`),
-        "--permission-mode=dontAsk",
+        ...(granted.confirmUrl
+          ? ["--permission-mode=default", `--permission-prompt-tool=mcp__${SERVER}__${CONFIRM_TOOL}`]
+          : ["--permission-mode=dontAsk"]),
         `--tools=${tools.join(",")}`,
-        `--allowedTools=${[...tools, ...Object.keys(mcpServers).map((name) => `mcp__${name}`)].join(",")}`,
+        `--allowedTools=${usable.filter((tool) => !ask.includes(tool)).join(",")}`,
       ],
       env: {
         ...logins[0]?.env,
         // It would ask for a small model of Anthropic's, which another provider may not have.
         ...(logins[0]?.isAddOn && target.model && { ANTHROPIC_DEFAULT_HAIKU_MODEL: target.model }),
         CLAUDE_CONFIG_DIR: state,
-        MCP_TOOL_TIMEOUT: String(TOOL_CALL_MS),
-        CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: String(TOOL_CALL_MS),
+        MCP_TOOL_TIMEOUT: callMs,
+        CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: callMs,
         CLAUDE_CODE_MAX_RETRIES: "2",
         CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
         CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",

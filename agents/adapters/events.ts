@@ -34,7 +34,7 @@ export function said(text: string): AgentEvent[] {
 export function toolUsed(name: string, input: Record<string, unknown> = {}): AgentEvent {
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === "string");
   const tool = name.replace(OUR_PREFIX, "");
-  return { type: "activity", text: subject ? `${tool}: ${subject}` : tool };
+  return { type: "activity", text: subject ? `${tool}: ${subject}` : tool, isToolCall: true };
 }
 
 export function toolFailed(error: unknown): AgentEvent {
