@@ -64,7 +64,7 @@ Follow it
   await rehearsal.close();
 }
 
-function secretValue(name: string): string {
+export function secretValue(name: string): string {
   const value = process.env[name];
   if (!value)
     throw new UserError(`--secret ${name}: that environment variable is not set. Export it, and pass only its name.`);

@@ -12,7 +12,7 @@ function amount(measure: Measure, value: number): string {
   return measure === "cost_usd" ? `$${value.toFixed(2)}` : Math.round(value).toLocaleString("en-US");
 }
 
-function spentText(spent: Spend, measure: Measure): string {
+export function spentText(spent: Spend, measure: Measure): string {
   if (measure !== "cost_usd" || spent.unpriced < 1) return amount(measure, spent[measure]);
   return spent.cost_usd > 0.005
     ? `${amount(measure, spent.cost_usd)} (unknown for ${count(spent.unpriced, "run")})`

@@ -27,6 +27,8 @@ export async function git(dir: string, args: string[], options: GitOptions = {})
     env: gitEnvironment(),
     extendEnv: false,
     reject: false,
+    // Out of reach of Ctrl-C, after which work is still being saved.
+    detached: true,
     stripFinalNewline: false,
     input: input ?? "",
   });

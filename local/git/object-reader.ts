@@ -48,6 +48,8 @@ export class ObjectReader {
       cwd: this.#dir,
       env: gitEnvironment(),
       stdio: ["pipe", "pipe", "ignore"],
+      // Out of reach of Ctrl-C, after which work is still being saved. It ends with its input.
+      detached: true,
     });
     const fail = (cause: unknown): void => {
       if (this.#child === child) this.close(new Error(`git cat-file stopped in ${this.#dir}`, { cause }));

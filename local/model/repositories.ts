@@ -17,8 +17,8 @@ export interface RepositoryOptions {
   from?: { dir: string; ref: string };
   /** `main` unless given. */
   defaultBranch?: string;
-  /** Committed on top. */
-  files?: Record<string, string | Uint8Array>;
+  /** Committed on top. Null deletes one. */
+  files?: Record<string, string | Uint8Array | null>;
   secrets?: Record<string, string>;
   variables?: Record<string, string>;
   /** `public` unless given. */
@@ -36,7 +36,7 @@ async function firstCommit(world: World, git: GitStore, { from, files = {} }: Re
   const parent = from && (await readCommit(git, await git.importHistory(from.dir, from.ref)));
   const edits = Object.entries(files).map(async ([path, content]) => {
     if (!isValidPath(path)) throw new Error(`"${path}" cannot be a path in a repository.`);
-    return { path, mode: MODE.file, sha: await git.write("blob", Buffer.from(content)) };
+    return { path, mode: MODE.file, sha: content === null ? null : await git.write("blob", Buffer.from(content)) };
   });
   const tree = await editTree(git, parent?.tree ?? EMPTY_TREE, await Promise.all(edits));
   if (tree === parent?.tree) return parent.sha;

@@ -32,7 +32,7 @@ test("dev writes a file, hears why a call was refused, and ends over MCP", async
     "mcp__questline__task_complete",
   ]);
   expect(rig.hub.finishes[0]).toMatchObject({ cli: "claude", model: expect.stringMatching(/^claude-sonnet/) });
-  expect(rig.log).toContain("Starting dev (implement) with claude\n| Write: /questline/tree/hello.txt\n");
+  expect(rig.log).toContain("Starting dev (implement) with claude\ndev → Write: /questline/tree/hello.txt\n");
   expect(rig.log).not.toContain("The sandbox blocked");
 });
 
