@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "@actions/http-client";
 import * as z from "zod";
-import { type Duty, PROTOCOL, Refusal, type ToolCall, type ToolReply } from "../core/messages.ts";
+import { type Duty, type Hub, PROTOCOL, Refusal, type ToolCall, type ToolReply } from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
 import type { WorkerHub } from "./job.ts";
 import { messageOf } from "./outcome.ts";
@@ -28,7 +28,7 @@ export interface HttpHubOptions {
 
 type Answer = { reply: unknown } | { trouble: string; waitMs: number; isQueued?: boolean };
 
-export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: HttpHubOptions): WorkerHub {
+export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: HttpHubOptions): WorkerHub & Hub {
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
     throw new Error(`The \`hub\` input must be the hub's https:// URL, not ${JSON.stringify(url)}. Fix the workflow.`);
   }

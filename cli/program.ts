@@ -21,7 +21,7 @@ program
   .option("--repo <dir>", "the repository whose default branch is copied; it is never changed", ".")
   .option("--org <dir>", "a repository to serve as the organisation's .github")
   .addOption(
-    new Option("--mode <mode>", "how the hub runs; this version has only app")
+    new Option("--mode <mode>", "how the hub runs: as a server, or as a job of the workflow")
       .choices(["app", "actions"])
       .default("app"),
   )

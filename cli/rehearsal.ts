@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { Octokit } from "@octokit/rest";
 import { parse } from "yaml";
 import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
+import { WORKFLOW_PATH } from "../core/names.ts";
 import { type RepositoryOptions, startGitHub } from "../local/index.ts";
 import { MANIFEST_FILE } from "./assets.ts";
-import { installationFiles, rulesets } from "./installation.ts";
+import { APP_SECRETS, installationFiles, type Mode, rulesets } from "./installation.ts";
 
 export const REPOSITORY = { owner: "acme", repo: "app" };
 /** A machine's own way out to the network, which its runners need as much as its owner does. */
@@ -16,7 +17,13 @@ const MACHINE_SETTINGS = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"
 type GitHub = Awaited<ReturnType<typeof startGitHub>>;
 type GitHubOptions = Parameters<typeof startGitHub>[0];
 
-export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "observe" | "runnerEnv" | "runCi"> {
+export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "observe" | "runnerEnv"> {
+  mode?: Mode;
+  /** For `actions` mode: the hub's job acts as the App. */
+  withApp?: boolean;
+  /** For `actions` mode, whose workflow names it. */
+  label?: string;
+  runCi?: boolean;
   from?: { dir: string; ref: string };
   defaultBranch?: string;
   files?: Record<string, string | Uint8Array>;
@@ -52,7 +59,7 @@ export async function startRehearsal(options: RehearsalOptions): Promise<Rehears
 }
 
 async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]): Promise<Omit<Rehearsal, "close">> {
-  const { from, defaultBranch, secrets, latencyMs, observe, runCi = false } = options;
+  const { from, defaultBranch, secrets, latencyMs, observe, runCi = false, mode = "app", withApp, label } = options;
   const dir = await mkdtemp(join(tmpdir(), "questline-"));
   undo.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
 
@@ -69,7 +76,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     app,
     latencyMs,
     observe,
-    runCi,
+    runCi: runCi || (mode === "actions" && ((path) => path === WORKFLOW_PATH)),
     runnerEnv: { ...machine, ...options.runnerEnv },
   });
   undo.push(() => github.close());
@@ -84,17 +91,20 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     port: 0,
     ...options.hub,
   };
-  const hub = await startHub(hubOptions);
+  const hub = mode === "app" ? await startHub(hubOptions) : scheduleOf(github);
   undo.push(() => hub.close());
 
   // The stand-in's runners are this machine, with the toolchains and services that it has.
-  const workflow = { mode: "app", hubUrl: hub.url, secrets: Object.keys(secrets ?? {}) } as const;
+  const workflow = { mode, withApp, label, hubUrl: hub.url, secrets: Object.keys(secrets ?? {}) };
+  const [id = "", key = ""] = APP_SECRETS;
+  const stored = { ...secrets, ...(withApp && { [id]: String(appId), [key]: privateKey }) };
   const installed = await installationFiles(workflow, options.action);
   const admin = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin });
   const install = async (given: RepositoryOptions): Promise<Rehearsal["repository"]> => {
     if (given.fullName.endsWith("/.github")) return await github.createRepository(given);
-    const made = await github.createRepository({ secrets, ...given, files: { ...installed, ...given.files } });
-    for (const data of rulesets(appId)) await admin.request(`POST /repos/${given.fullName}/rulesets`, { data });
+    const made = await github.createRepository({ secrets: stored, ...given, files: { ...installed, ...given.files } });
+    for (const data of rulesets(mode === "app" || withApp ? appId : undefined))
+      await admin.request(`POST /repos/${given.fullName}/rulesets`, { data });
     return made;
   };
   const fullName = `${REPOSITORY.owner}/${REPOSITORY.repo}`;
@@ -106,7 +116,15 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     visibility: options.visibility,
   });
   for (const other of options.others ?? []) await install(other);
-  github.setWebhookUrl(hub.webhookUrl);
-  await hub.sweep();
+  if (mode === "app") {
+    github.setWebhookUrl(hub.webhookUrl);
+    await hub.sweep();
+  }
   return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };
+}
+
+/** In `actions` mode there is no server, and a sweep is the workflow's scheduled run. */
+function scheduleOf(github: GitHub): RunningHub {
+  const sweep = async (): Promise<void> => await github.runSchedules?.();
+  return { url: "", webhookUrl: "", port: 0, sweep, isBusy: () => false, close: () => Promise.resolve() };
 }

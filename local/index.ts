@@ -24,7 +24,7 @@ import { jobView, type JobView } from "./runner/job-view.ts";
 import { Oidc } from "./runner/oidc.ts";
 import type { RunAction } from "./runner/processes.ts";
 import { type PlayJob, Runner } from "./runner/runner.ts";
-import { watchTriggers } from "./runner/triggers.ts";
+import { type Triggers, watchTriggers } from "./runner/triggers.ts";
 
 export type { RunAction };
 export type { ApiExchange, ApiRequest } from "./http/exchange.ts";
@@ -45,8 +45,8 @@ export interface GitHubOptions {
   runnerEnv?: Record<string, string>;
   /** How many jobs run at once. 20 unless given, as on GitHub's free plan. */
   maxJobs?: number;
-  /** Whether pushes, pull requests and merge groups start repositories' own workflows. True unless given. */
-  runCi?: boolean;
+  /** Whether events start repositories' workflows, or which. True unless given. */
+  runCi?: boolean | ((workflowPath: string) => boolean);
   /** The clock behind every timestamp and expiry, in milliseconds since the epoch. */
   now?: () => number;
   playJob?: PlayJob;
@@ -69,7 +69,7 @@ export interface Stats {
   writes: number;
 }
 
-export interface GitHub extends CheckControls {
+export interface GitHub extends CheckControls, Partial<Triggers> {
   apiUrl: string;
   oidcIssuer: string;
   app: { id: number; slug: string; privateKey: string; webhookSecret: string; installationId: number };
@@ -135,18 +135,21 @@ export async function assembleGitHub(
   const runner = new Runner(world, oidc, options.runnerEnv ?? {}, options.maxJobs ?? FREE_PLAN_JOBS);
   runner.play = options.playJob;
   const logs = new LogLinks(world);
-  if (options.runCi ?? true) watchTriggers(world, runner);
+  const { runCi = true } = options;
+  const triggers = runCi && watchTriggers(world, runner, runCi === true ? () => true : runCi);
   watchQueues(world);
   const stats = (): Stats => ({ jobs: runner.jobs.filter((job) => job.startedAt !== undefined).length, ...api.counts });
 
   app.get("/_local/stats", (context) => context.json(stats()));
   oidc.mount(app);
   logs.mount(app);
+  runner.artifacts.mount(app);
   mountGitTransport(app, world);
   api.mount(app, { ...graphqlRoutes, ...restRoutes(runner, logs) });
 
   const github: GitHub = {
     ...checkControls(world),
+    ...triggers,
     apiUrl: url,
     oidcIssuer: oidc.issuer,
     app: {

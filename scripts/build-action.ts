@@ -16,6 +16,23 @@ const withoutUndici: Plugin = {
   },
 };
 
+/** The artifact client logs its signed addresses and relies on the runner to mask them, which is off while an agent runs. */
+const silentArtifacts: Plugin = {
+  name: "silent-artifacts",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@actions\/core$/ }, ({ path, importer }) =>
+      importer.includes("@actions/artifact") ? { path, namespace: "silent" } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: "silent" }, () => ({
+      contents:
+        "const none = () => {}; export { none as debug, none as info, none as warning, none as error, none as setSecret };",
+    }));
+  },
+};
+
+/** Azure's storage client, which uploads artifacts, has this for listings that nobody here asks for. */
+const UNUSED = ["apache-arrow"];
+
 /**
  * Importing one of Node's modules runs all of its lazy getters, which for node:http loads a WebSocket client.
  * Asking for it this way does not, and also serves the bundled packages that `require` it.
@@ -42,7 +59,8 @@ export async function buildAction(outDir: string): Promise<void> {
       entryPoints: { index: source("action/main.ts") },
       format: "esm",
       splitting: true,
-      plugins: [withoutUndici, lazyBuiltins],
+      external: UNUSED,
+      plugins: [withoutUndici, silentArtifacts, lazyBuiltins],
     }),
     // Each is shown to the sandbox alone. CommonJS starts faster.
     build({

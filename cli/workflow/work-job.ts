@@ -7,7 +7,7 @@ import type { Toolchains } from "../../core/runner-config.ts";
 
 export type Mode = "app" | "actions";
 
-export interface WorkflowOptions extends Partial<Pick<Config, "runs_on" | "toolchains" | "services">> {
+export interface WorkflowOptions extends Partial<Pick<Config, "label" | "runs_on" | "toolchains" | "services">> {
   mode: Mode;
   /** For `app` mode. */
   hubUrl?: string;

@@ -5,7 +5,7 @@ import { NOT_COMPUTED } from "../model/merges.ts";
 import type { Account, Issue, Relation } from "../model/records.ts";
 import { threadsOf } from "../model/review-threads.ts";
 import type { World } from "../model/world.ts";
-import { type Json, nodeId, organizationJson, type Place, userJson, webUrl } from "./accounts.ts";
+import { apiUrl, type Json, nodeId, organizationJson, type Place, userJson, webUrl } from "./accounts.ts";
 import { checkRunJson, checkSuiteJson, statusJson } from "./checks.ts";
 import { commitJson, simpleCommitJson } from "./git.ts";
 import { commentJson, issueJson, labelJson } from "./issues.ts";
@@ -94,7 +94,11 @@ function subjectJson(place: Place, event: GitHubEvent): Json {
       return { check_suite: checkSuiteJson(place, event.suite, event.action === "rerequested") };
     case "status": {
       const { commit, status } = event;
-      const about = { sha: commit.sha, name: place.repo.fullName, commit: commitJson(place, commit), branches: [] };
+      const tip = { sha: commit.sha, url: `${apiUrl(place)}/commits/${commit.sha}` };
+      const branches = [...place.repo.git.refs]
+        .filter(([ref, sha]) => sha === commit.sha && ref.startsWith("refs/heads/"))
+        .map(([ref]) => ({ name: ref.slice("refs/heads/".length), commit: tip, protected: false }));
+      const about = { sha: commit.sha, name: place.repo.fullName, commit: commitJson(place, commit), branches };
       return { ...statusJson(place, commit.sha, status), ...about };
     }
     case "merge_group": {

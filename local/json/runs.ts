@@ -1,4 +1,4 @@
-import type { Job, Progress, Run, Workflow } from "../model/records.ts";
+import type { Artifact, Job, Progress, Run, Workflow } from "../model/records.ts";
 import { apiUrl, type Json, links, nodeId, type Place, timestamp, userJson, webUrl } from "./accounts.ts";
 import { simpleCommitJson } from "./git.ts";
 import { pullsAtJson } from "./pulls.ts";
@@ -88,5 +88,22 @@ export function jobJson(place: Place, job: Job): Json {
     runner_name: null,
     runner_group_id: null,
     runner_group_name: null,
+  };
+}
+
+export function artifactJson(place: Place, { id, name, zip, digest, createdAt, expiresAt }: Artifact): Json {
+  const url = `${apiUrl(place)}/actions/artifacts/${id}`;
+  return {
+    id,
+    node_id: nodeId("A", id),
+    name,
+    size_in_bytes: zip.length,
+    digest: `sha256:${digest}`,
+    url,
+    archive_download_url: `${url}/zip`,
+    expired: expiresAt <= place.world.now(),
+    created_at: timestamp(createdAt),
+    updated_at: timestamp(createdAt),
+    expires_at: timestamp(expiresAt),
   };
 }

@@ -289,7 +289,7 @@ export interface Run extends Progress {
   repo: Repository;
   workflow: Workflow;
   title: string;
-  event: "workflow_dispatch" | "push" | "pull_request" | "merge_group";
+  event: string;
   /** The webhook behind any event but a dispatch. */
   payload?: object;
   /** What is checked out: for a pull request, its merge with the base. */
@@ -302,6 +302,17 @@ export interface Run extends Progress {
   createdAt: number;
   /** Of every attempt. */
   jobs: Job[];
+  artifacts: Artifact[];
+}
+
+export interface Artifact {
+  id: number;
+  name: string;
+  job: Job;
+  zip: Buffer;
+  digest: string;
+  createdAt: number;
+  expiresAt: number;
 }
 
 export interface Step extends Progress {

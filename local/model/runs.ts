@@ -21,7 +21,7 @@ export function workflowAt(world: World, repo: Repository, path: string, name: s
 export function newRun(world: World, facts: RunFacts): Run {
   const { workflow } = facts;
   const identity = { id: world.nextId(), number: ++workflow.runCount, attempt: 1, title: workflow.name };
-  return { ...facts, ...identity, createdAt: world.now(), status: "queued", conclusion: null, jobs: [] };
+  return { ...facts, ...identity, createdAt: world.now(), status: "queued", conclusion: null, jobs: [], artifacts: [] };
 }
 
 export function nextAttempt(run: Run): void {
@@ -47,7 +47,7 @@ export function announceRun(world: World, run: Run, action: "requested" | "in_pr
 /** Shows a job as it stands in the check run that has its id. A dispatched job has none. */
 export function showJob(world: World, job: Job): void {
   const { repo, head, event, actor } = job.run;
-  if (event === "workflow_dispatch") return;
+  if (event === "workflow_dispatch" || event === "schedule") return;
   const act = { world, repo, actor: { ...actor, integration: world.actions } };
   const { name, status, conclusion } = job;
   const check =

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { type Call, Reply, type Routes } from "../http/call.ts";
 import type { LogLinks } from "../http/log-links.ts";
-import { jobJson, runJson, runUrls, workflowJson } from "../json/runs.ts";
+import { artifactJson, jobJson, runJson, runUrls, workflowJson } from "../json/runs.ts";
 import { forbidden, isActor } from "../model/access.ts";
 import { WORKFLOWS_FOLDER } from "../model/commits.ts";
 import type { Job, Run, Workflow } from "../model/records.ts";
-import { found } from "../model/refusal.ts";
+import { found, Refusal } from "../model/refusal.ts";
 import type { Runner } from "../runner/runner.ts";
 import { currentWorkflows } from "../runner/workflows.ts";
 
@@ -92,6 +92,15 @@ export function actionRoutes(runner: Runner, logs: LogLinks): Routes {
       const run = runOf(call);
       const jobs = run.jobs.filter((job) => call.query("filter") === "all" || job.attempt === run.attempt);
       return call.countedPage("jobs", jobs, (job) => jobJson(call, job));
+    },
+    "GET REPO/actions/runs/:id/artifacts": (call) =>
+      call.countedPage("artifacts", runOf(call).artifacts.toReversed(), (artifact) => artifactJson(call, artifact)),
+    "GET REPO/actions/artifacts/:id/zip": (call) => {
+      const all = [...call.read("actions").repo.runs.values()].flatMap((run) => run.artifacts);
+      const artifact = found(all.find(({ id }) => id === call.number("id")));
+      if (!isActor(call.caller)) throw forbidden(call.caller);
+      if (artifact.expiresAt <= call.world.now()) throw new Refusal(410, "Artifact has expired");
+      return new Reply(302, undefined, { location: logs.linkTo(artifact) });
     },
     "GET REPO/actions/jobs/:id": (call) => jobJson(call, jobOf(call)),
     "GET REPO/actions/jobs/:id/logs": (call) => {

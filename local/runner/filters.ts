@@ -23,7 +23,7 @@ export function hasFilter(trigger: Token, key: string): boolean {
 }
 
 /** Whether any of the names gets through a trigger's `KEY` and `KEY-ignore`. */
-export function passes(trigger: Token, key: "branches" | "tags" | "paths", names: string[]): boolean {
+export function passes(trigger: Token, key: "branches" | "tags" | "paths" | "workflows", names: string[]): boolean {
   const [wanted, ignored] = [listed(field(trigger, key)), listed(field(trigger, `${key}-ignore`))];
   return names.some((name) => (wanted.length === 0 || isSelected(wanted, name)) && !isSelected(ignored, name));
 }

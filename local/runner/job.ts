@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { WorkflowJob } from "@actions/workflow-parser/model/workflow-template";
@@ -6,6 +5,7 @@ import type { Conclusion, Job, Step } from "../model/records.ts";
 import { complete } from "../model/runs.ts";
 import type { World } from "../model/world.ts";
 import { loadAction } from "./actions.ts";
+import { type Artifacts, runtimeToken } from "./artifacts.ts";
 import { checkout } from "./checkout.ts";
 import { isFromFork, jobPermissions, runContexts } from "./contexts.ts";
 import { evaluate, field, holds, items, type Scope, text, textMap, type Token, written } from "./expressions.ts";
@@ -25,6 +25,7 @@ const SHELLS: Record<string, string> = {
 export interface JobOrder {
   world: World;
   oidc: Oidc;
+  artifacts: Artifacts;
   job: Job;
   log: JobLog;
   /** The whole workflow. */
@@ -65,7 +66,7 @@ export class JobRun {
   readonly #machine: Machine;
   readonly #token: string;
   /** As on GitHub, it doubles as the token for OIDC requests. */
-  readonly #runtimeToken = randomBytes(32).toString("hex");
+  readonly #runtimeToken: string;
   readonly #oidcEnv: Record<string, string> = {};
   readonly #steps: Record<string, object> = {};
   readonly #posts: StepPlan[] = [];
@@ -78,6 +79,8 @@ export class JobRun {
     const { repo } = job.run;
     this.#order = order;
     this.#cancel = order.cancel;
+    this.#runtimeToken = runtimeToken(job);
+    order.artifacts.uploaders.set(this.#runtimeToken, job);
     this.#definition = field(root, "jobs", job.key);
     this.#machine = new Machine(world, job, log, order.runnerEnv);
     const permissions = jobPermissions(field(this.#definition, "permissions") ?? field(root, "permissions"));
@@ -106,6 +109,7 @@ export class JobRun {
     const conclusion = this.#status;
     world.revoke(this.#token);
     oidc.requesters.delete(this.#runtimeToken);
+    this.#order.artifacts.uploaders.delete(this.#runtimeToken);
     await this.#machine.destroy().catch(report);
     return conclusion;
   }
@@ -223,7 +227,7 @@ export class JobRun {
       (script: string): StepPlan["perform"] =>
       (signal, ownEffects) => {
         const state = Object.fromEntries(Object.entries(effects.state).map(([key, value]) => [`STATE_${key}`, value]));
-        const runtime = { ...this.#oidcEnv, ACTIONS_RUNTIME_TOKEN: this.#runtimeToken };
+        const runtime = { ...this.#oidcEnv, ACTIONS_RUNTIME_TOKEN: this.#runtimeToken, ACTIONS_RESULTS_URL: world.url };
         const env = { ...this.#scope(token).contexts.env, ...action.env, ...state, ...runtime };
         return this.#machine.run(
           { argv: [process.execPath, script], cwd: workspace, env, interrupt: signal, kill },

@@ -8,6 +8,8 @@ import { isBranchOrTag, shortName } from "../model/refs.ts";
 import { found, Refusal } from "../model/refusal.ts";
 import { announceRun, complete, newJob, newRun, nextAttempt, type RunFacts, showJob, startJob } from "../model/runs.ts";
 import type { Act, World } from "../model/world.ts";
+import { Artifacts } from "./artifacts.ts";
+import { Groups } from "./concurrency.ts";
 import { runContexts } from "./contexts.ts";
 import { evaluate, field, holds, type Scope, text } from "./expressions.ts";
 import { JobLog } from "./job-log.ts";
@@ -17,13 +19,11 @@ import type { RunAction } from "./processes.ts";
 import { type Definition, dispatchInputs, readDefinition } from "./workflows.ts";
 
 const MAX_ATTEMPTS = 51;
-const MAX_PENDING = 100;
 
 /** One attempt of a run, from dispatch to completion. */
 interface Attempt {
   run: Run;
   definition: Definition;
-  group?: string;
   cancel: AbortController;
   /** Its reason is the conclusion to report. */
   kill: AbortController;
@@ -43,6 +43,8 @@ export type PlayJob = (order: Pick<JobOrder, "job" | "cancel" | "kill">) => Prom
 export class Runner extends EventEmitter<{ log: [Job, string] }> {
   readonly jobs: Job[] = [];
   readonly slots: PQueue;
+  readonly artifacts: Artifacts;
+  readonly #groups = new Groups();
   play: PlayJob | undefined;
   runAction: RunAction | undefined;
   readonly #world: World;
@@ -53,6 +55,7 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
   constructor(world: World, oidc: Oidc, runnerEnv: Record<string, string>, maxJobs: number) {
     super();
     this.slots = new PQueue({ concurrency: maxJobs });
+    this.artifacts = new Artifacts(world);
     this.#world = world;
     this.#oidc = oidc;
     this.#runnerEnv = runnerEnv;
@@ -112,7 +115,8 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const [cancel, kill] = [new AbortController(), new AbortController()];
     const stop = AbortSignal.any([cancel.signal, kill.signal]);
     const attempt: Attempt = { run, definition, cancel, kill, stop, done: Promise.withResolvers() };
-    const turn = this.#joinGroup(attempt);
+    const declared = evaluate(field(definition.root, "concurrency"), { contexts: runContexts(this.#world, run) });
+    const turn = this.#groups.join(run.repo, declared, { cancel, stop, done: attempt.done.promise });
     run.repo.runs.set(run.id, run);
     this.#attempts.set(run.id, attempt);
 
@@ -137,24 +141,15 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     });
   }
 
-  /** Resolves when it is this run's turn. A group keeps one run waiting, so a newer one cancels the older. */
-  #joinGroup(attempt: Attempt): Promise<unknown> {
-    const { run, definition, stop } = attempt;
-    const declared = evaluate(field(definition.root, "concurrency"), { contexts: runContexts(this.#world, run) });
-    if (!declared) return Promise.resolve();
-    const settings = (typeof declared === "object" ? declared : { group: declared }) as Record<string, unknown>;
-    attempt.group = `${run.repo.id} ${String(settings.group).toLowerCase()}`;
-    const ahead = [...this.#attempts.values()].filter((other) => other.group === attempt.group);
-    if (settings.queue !== "max") {
-      for (const other of ahead.slice(settings["cancel-in-progress"] === true ? 0 : 1)) other.cancel.abort();
-    } else if (ahead.length > MAX_PENDING) attempt.cancel.abort();
-    const stopped = new Promise((resolve) => addAbortListener(stop, resolve));
-    return Promise.race([stopped, Promise.all(ahead.map((other) => other.done.promise))]);
-  }
-
   async #runJob(attempt: Attempt, job: Job, spec: WorkflowJob, before: Job[]): Promise<void> {
-    const { run, definition, cancel, kill, stop } = attempt;
+    const { run, definition, kill } = attempt;
     const world = this.#world;
+    // A run's cancellation passes over a job whose condition holds in spite of it.
+    const own = new AbortController();
+    const isStubborn = /\balways\(\)/.test(spec.if.expression);
+    const cancel = AbortSignal.any([own.signal, ...(isStubborn ? [] : [attempt.cancel.signal])]);
+    const stop = AbortSignal.any([cancel, kill.signal]);
+    const done = Promise.withResolvers<void>();
     const log = new JobLog(job, world.now, (line) => this.emit("log", job, line));
     const needs = Object.fromEntries(
       before.map(({ key, conclusion, outputs }) => [key, { result: conclusion, outputs }]),
@@ -167,6 +162,7 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const end = (conclusion: Conclusion): void => {
       complete(job, kill.signal.aborted ? (kill.signal.reason as Conclusion) : conclusion, world.now());
       showJob(world, job);
+      done.resolve();
     };
     // Only a job that has not started may leave the queue; one that has must clean up first.
     const waiting = new AbortController();
@@ -174,7 +170,7 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
     const start = async (): Promise<void> => {
       stop.throwIfAborted();
       startJob(world, job);
-      const given = { ...order, runAction: this.runAction, cancel: cancel.signal, kill: kill.signal };
+      const given = { ...order, runAction: this.runAction, artifacts: this.artifacts, cancel, kill: kill.signal };
       end(await (this.play?.(given) ?? new JobRun(given).run()));
     };
     try {
@@ -184,8 +180,10 @@ export class Runner extends EventEmitter<{ log: [Job, string] }> {
       const lacking =
         run.event === "workflow_dispatch" ? undefined : unmodelled(field(definition.root, "jobs", job.key));
       if (lacking) log.write(`##[warning]Skipped, because this runner does not model ${lacking}.`);
-      if (!lacking && holds(spec.if.expression, scope)) await this.slots.add(start, { signal: waiting.signal });
-      else end("skipped");
+      if (lacking || !holds(spec.if.expression, scope)) return end("skipped");
+      const declared = evaluate(field(definition.root, "jobs", job.key, "concurrency"), scope);
+      await this.#groups.join(run.repo, declared, { cancel: own, stop, done: done.promise });
+      await this.slots.add(start, { signal: waiting.signal });
     } catch (error) {
       if (!stop.aborted) log.write(`##[error]${(error as Error).message}`);
       end(stop.aborted ? "cancelled" : "failure");

@@ -17,6 +17,8 @@ import { runWarm } from "./warm-workers.ts";
 
 export { at };
 export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable());
+/** The mode of every story that names none. */
+export const MODE = process.env.STORY_MODE === "actions" ? "actions" : "app";
 /** No sweep comes unasked, so that a story cannot pass by waiting for one. */
 const TIMING = { sweep: 3_600_000, silence: 3_600_000, grace: 300, retry: 50, gather: 100 };
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
@@ -49,6 +51,8 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
   const warnings: string[] = [];
   const rehearsal = await startRehearsal({
     action: LINKED_ACTION,
+    mode: MODE,
+    label: (config as { label?: string } | undefined)?.label,
     ...options,
     files: {
       "README.md": "An app.\n",

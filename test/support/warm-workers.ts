@@ -33,8 +33,8 @@ class Host extends EventEmitter<{ line: [string]; ended: [number | string] }> {
   }
 }
 
-/** Takes the jobs that report to a hub's URL, and leaves any other step to the runner. */
-export const runWarm: RunAction = (launch) => (launch.env.INPUT_HUB ? run(launch) : undefined);
+/** Takes Questline's steps, and leaves any other to the runner. */
+export const runWarm: RunAction = (launch) => ("INPUT_HUB" in launch.env ? run(launch) : undefined);
 
 async function run({ cwd, env, interrupt, kill, onStart, onLine }: Parameters<RunAction>[0]) {
   const host = idle.pop() ?? new Host();
