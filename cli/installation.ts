@@ -1,6 +1,7 @@
 // What a repository needs for Questline: the workflow, the Action, labels and rulesets.
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { ACTIONS_APP } from "../app/github/remote.ts";
 import type { Config } from "../core/config.ts";
 import { ACTION_PATH, GATE, LEDGER_BRANCH, needsYouLabel, WORKFLOW_PATH } from "../core/names.ts";
 import { ACTION_DIR } from "./assets.ts";
@@ -17,8 +18,6 @@ export const LEDGER_RULESET = "Questline ledger";
 /** In `actions` mode, the environment that holds an App's id and key, and their names. */
 export const APP_ENVIRONMENT = "questline";
 export const APP_SECRETS = ["QUESTLINE_APP_ID", "QUESTLINE_APP_PRIVATE_KEY"];
-/** The App that GITHUB_TOKEN acts as on github.com. */
-export const ACTIONS_APP_ID = 15_368;
 
 const ADMIN_ROLE = 5;
 
@@ -35,8 +34,13 @@ export async function filesIn(dir: string, prefix = ""): Promise<Record<string, 
   );
 }
 
-export function actionFiles(): Promise<Record<string, Buffer>> {
-  return filesIn(ACTION_DIR, `${ACTION_PATH}/`);
+/** With two files that overrule the repository's own settings. npm would leave the first out of a package. */
+export async function actionFiles(): Promise<Record<string, Buffer>> {
+  return {
+    ...(await filesIn(ACTION_DIR, `${ACTION_PATH}/`)),
+    [`${ACTION_PATH}/.gitignore`]: Buffer.from("!*\n"),
+    [`${ACTION_PATH}/.gitattributes`]: Buffer.from("* -text -filter linguist-generated\n"),
+  };
 }
 
 /** `action` stands in for the built one. */
@@ -99,5 +103,5 @@ export function ledgerRuleset(appId: number): Ruleset {
 
 /** With no App there is no ledger ruleset, because none can let GITHUB_TOKEN through. */
 export function rulesets(appId?: number): Ruleset[] {
-  return appId === undefined ? [gateRuleset(ACTIONS_APP_ID)] : [gateRuleset(appId), ledgerRuleset(appId)];
+  return appId === undefined ? [gateRuleset(ACTIONS_APP)] : [gateRuleset(appId), ledgerRuleset(appId)];
 }

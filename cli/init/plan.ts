@@ -1,0 +1,124 @@
+// Works out every file that `init` would change, before any is written.
+import { join } from "node:path";
+import { isReserved, secretNameProblem } from "../../agents/access.ts";
+import { SECRET_NAMES } from "../../agents/adapters/index.ts";
+import { directorySource, type LoadedTeam, loadTeam, type LoadOptions } from "../../agents/loader/index.ts";
+import { workflowSecrets } from "../../agents/workflow-secrets.ts";
+import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { actionFiles, filesIn, LOCK_PATH, type WorkflowOptions, workflowText } from "../installation.ts";
+import { UserError } from "../user-error.ts";
+import { problemLine } from "../validate.ts";
+import { mergeWorkflow } from "../workflow/merge.ts";
+import { configText } from "./config-text.ts";
+import { detect } from "./detect.ts";
+import { type Changes, exists, readText } from "./files.ts";
+import { type Installed, lockText } from "./installed.ts";
+import type { Settled } from "./options.ts";
+
+export interface Plan {
+  changes: Changes;
+  /** What becomes of each file, for people. */
+  outcomes: [path: string, outcome: string][];
+  notes: string[];
+  team: LoadedTeam;
+  /** Those that the config and agents name, beyond the model keys. */
+  secrets: string[];
+}
+
+type Draft = Omit<Plan, "team" | "secrets">;
+
+/** The other repositories that a config may draw on. Undefined when GitHub cannot be asked. */
+export type Elsewhere = (Pick<LoadOptions, "organisation" | "open"> & { name: string }) | undefined;
+
+export function hasConfig(root: string): boolean {
+  return directorySource(root).entries.some(({ path }) => /^\.github\/questline\.ya?ml$/i.test(path));
+}
+
+export async function plan(root: string, settled: Settled, installed: Installed, elsewhere: Elsewhere): Promise<Plan> {
+  const made: Draft = { changes: new Map(), outcomes: [], notes: [] };
+  if (installed.lock?.inherits && !elsewhere) {
+    throw new UserError(
+      "The workflow has settings from another repository's config, which cannot be read now. Set GH_TOKEN, or run `gh auth login`. Nothing was changed.",
+    );
+  }
+  const config = hasConfig(root) ? undefined : newConfig(root, made);
+  const team = await teamOf(root, config, elsewhere);
+  made.notes.push(...team.problems.map(problemLine));
+  const settings = settingsOf(team);
+  const workflow = workflowText({ ...settled, ...settings });
+  const inherits = elsewhere && workflow !== workflowText({ ...settled, ...settingsOf(await teamOf(root, config)) });
+
+  await planAction(root, settled, made);
+  planWorkflow(workflow, installed, made);
+  // Last, so that a run that was cut short is made good by the next.
+  const lock = lockText({ app_id: settled.appId, inherits: inherits || undefined, workflow });
+  if (lock !== readText(root, LOCK_PATH)?.replaceAll("\r\n", "\n")) {
+    made.changes.set(LOCK_PATH, lock);
+    made.outcomes.push([LOCK_PATH, installed.lock ? "updated" : "written, to tell your edits by when you upgrade"]);
+  }
+  return { ...made, team, secrets: settings.secrets };
+}
+
+function newConfig(root: string, { changes, outcomes, notes }: Draft): string {
+  const projects = detect(root);
+  const text = configText(projects);
+  const managers = new Intl.ListFormat("en-GB").format(projects.map(({ manager }) => manager));
+  changes.set(CONFIG_PATH, text);
+  outcomes.push([CONFIG_PATH, managers ? `written, for ${managers}` : "written"]);
+  notes.push(...projects.flatMap((project) => project.notes ?? []));
+  if (projects.every(({ verify }) => verify.length === 0)) {
+    notes.push(`Found no tests. Put a command under \`verify\` in ${CONFIG_PATH}, or nothing checks the agents' work.`);
+  }
+  return text;
+}
+
+/** `config` is about to be written. */
+async function teamOf(root: string, config?: string, elsewhere?: Elsewhere): Promise<LoadedTeam> {
+  const disk = directorySource(root, elsewhere?.name);
+  const bytes = Buffer.from(config ?? "");
+  const withConfig: LoadOptions["repository"] = {
+    name: disk.name,
+    entries: [...disk.entries, { path: CONFIG_PATH, mode: "100644", size: bytes.length }],
+    read: async (paths) => (await disk.read(paths.filter((path) => path !== CONFIG_PATH))).set(CONFIG_PATH, bytes),
+  };
+  const team = await loadTeam({ ...elsewhere, repository: config ? withConfig : disk, offline: true });
+  // A broken agent file is left out of the team, and its secrets would go from the workflow.
+  const errors = team.problems.filter(({ severity }) => severity === "error");
+  if (errors.length === 0) return team;
+  throw new UserError([...errors.map(problemLine), "Fix that, and run this again. Nothing was changed."].join("\n"));
+}
+
+function settingsOf({ config, agents }: LoadedTeam): Partial<WorkflowOptions> & Pick<Plan, "secrets"> {
+  const { runs_on, toolchains, services } = config;
+  // In the step's `env`, a reserved name would steer the worker itself or hand it the App's key.
+  const allowed = agents.map(({ secrets }) => ({ secrets: secrets.filter((name) => !secretNameProblem(name)) }));
+  const secrets = workflowSecrets(config, allowed).filter((name) => !isReserved(name) && !SECRET_NAMES.includes(name));
+  return { runs_on, toolchains, services, secrets: secrets.toSorted() };
+}
+
+async function planAction(root: string, { uses }: Settled, { changes, outcomes }: Draft): Promise<void> {
+  const present = exists(root, ACTION_PATH) ? await filesIn(join(root, ACTION_PATH), `${ACTION_PATH}/`) : {};
+  const isThere = Object.keys(present).length > 0;
+  if (isThere && !/^name: Questline/m.test(present[`${ACTION_PATH}/action.yml`]?.toString() ?? "")) {
+    throw new UserError(`${ACTION_PATH} holds something other than Questline's Action. Move it, or delete it.`);
+  }
+  const wanted = uses ? {} : await actionFiles();
+  const stale = Object.keys(present).filter((path) => !(path in wanted));
+  const fresh = Object.entries(wanted).filter(([path, bytes]) => !(exists(root, path) && present[path]?.equals(bytes)));
+  if (stale.length + fresh.length === 0) return;
+  // `action.yml` goes first, since it is what the folder is known by if this is cut short.
+  for (const [path, bytes] of fresh.toSorted(([a], [b]) => Number(b.endsWith(".yml")) - Number(a.endsWith(".yml")))) {
+    changes.set(path, bytes);
+  }
+  for (const path of uses ? [ACTION_PATH] : stale) changes.set(path, null);
+  outcomes.push([`${ACTION_PATH}/`, uses ? `removed, for ${uses}` : isThere ? "upgraded" : "copied"]);
+}
+
+function planWorkflow(next: string, { workflow }: Installed, { changes, outcomes, notes }: Draft): void {
+  const isEdited = workflow && workflow.text !== workflow.base;
+  const merged = isEdited ? mergeWorkflow(workflow.base, next, workflow.text) : { text: next, notes: [] };
+  notes.push(...merged.notes.map((note) => `In the workflow, ${note}`));
+  if (merged.text === workflow?.text) return;
+  changes.set(WORKFLOW_PATH, merged.text);
+  outcomes.push([WORKFLOW_PATH, isEdited ? "updated, with your edits kept" : workflow ? "updated" : "written"]);
+}
