@@ -13,8 +13,10 @@ const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?
 
 if (changedAt(join(modules, ".package-lock.json")) < changedAt(join(root, "package-lock.json")) - 5000) {
   console.error("Installing dependencies. This happens once.");
-  const { status } = spawnSync("npm", ["ci", "--include=dev", "--loglevel=error"], {
+  // The options of the npm that started this are inherited, as from `npm pack --dry-run` or `npm install --global`.
+  const { status } = spawnSync("npm", ["ci", "--include=dev", "--no-dry-run", "--no-global", "--loglevel=error"], {
     cwd: root,
+    env: { ...process.env, QUESTLINE_INSTALLING: "1" },
     stdio: ["ignore", 2, 2],
   });
   if (status !== 0) process.exit(status ?? 1);
