@@ -93,11 +93,15 @@ export function buildResumePrompt(assignment: Assignment): string {
   return `${joinParts(parts)}\n`;
 }
 
+export function roleTemplate(name: Assignment["agent"]["role"]): string {
+  return readFileSync(new URL(`roles/${name}/AGENTS.md`, import.meta.url), "utf8").trim();
+}
+
 function role({ agent }: Assignment): Part[] {
   // Another agent wrote a spawned one's words, after reading untrusted text.
   const block = agent.origin === "spawned" ? section : instructions;
   return [
-    readFileSync(new URL(`roles/${agent.role}/AGENTS.md`, import.meta.url), "utf8").trim(),
+    roleTemplate(agent.role),
     `You are \`${agent.name}\`.`,
     block("Your objective", agent.objective),
     block("How you are asked to work", agent.prompt),

@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { type Options, Probot, ProbotOctokit } from "probot";
+import { hubBoard } from "./board/index.ts";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
 import { Keys } from "./keys.ts";
@@ -111,7 +112,15 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
 
   return (url) => {
     const oidc = new Oidc(oidcIssuer(apiUrl), url, options.fetch);
-    const { fetch } = routes({ log: probot.log, oidc, keys, signal, calls: new WorkerCalls(installations, keys) });
+    const board = hubBoard({ ...options, url, log: probot.log }, installations);
+    const { fetch } = routes({
+      board,
+      log: probot.log,
+      oidc,
+      keys,
+      signal,
+      calls: new WorkerCalls(installations, keys),
+    });
     const sweeper = setInterval(() => void sweep(), timing.sweep);
     void sweep();
     return {

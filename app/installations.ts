@@ -52,6 +52,10 @@ export class Installations {
     return watch;
   }
 
+  known(repositoryId: number): Watch | undefined {
+    return this.#watches.get(repositoryId);
+  }
+
   /** For a claim, which names only the repository. */
   async locate(repositoryId: number, repository: string): Promise<Place> {
     const known = this.#watches.get(repositoryId)?.repository.remote.installation.id;

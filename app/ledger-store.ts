@@ -136,21 +136,7 @@ export class LedgerStore {
   }
 
   async #read(number: number, blob: string): Promise<Ledger> {
-    const text = (await readBlob(this.#remote, blob)).toString();
-    let stored: unknown;
-    try {
-      stored = JSON.parse(text);
-    } catch {
-      throw new LedgerTrouble(blob, "It is not JSON.");
-    }
-    const version = (stored as { version?: unknown } | null)?.version;
-    if (typeof version === "number" && version > LEDGER_VERSION) {
-      throw new LedgerTrouble(blob, `A newer Questline wrote it (format ${version}), so the hub needs an upgrade.`);
-    }
-    const parsed = Ledger.safeParse(stored);
-    if (!parsed.success) throw new LedgerTrouble(blob, `${explain(parsed.error)[0]}.`);
-    if (parsed.data.number !== number) throw new LedgerTrouble(blob, "It belongs to another issue.");
-    return parsed.data;
+    return parseLedger(number, blob, (await readBlob(this.#remote, blob)).toString());
   }
 
   async #write(path: string, text: string, sha: string | undefined): Promise<void> {
@@ -183,6 +169,24 @@ export class LedgerStore {
     }
     this.hasBranch = true;
   }
+}
+
+/** Throws a `LedgerTrouble`. */
+export function parseLedger(number: number, blob: string, text: string): Ledger {
+  let stored: unknown;
+  try {
+    stored = JSON.parse(text);
+  } catch {
+    throw new LedgerTrouble(blob, "It is not JSON.");
+  }
+  const version = (stored as { version?: unknown } | null)?.version;
+  if (typeof version === "number" && version > LEDGER_VERSION) {
+    throw new LedgerTrouble(blob, `A newer Questline wrote it (format ${version}), so the hub needs an upgrade.`);
+  }
+  const parsed = Ledger.safeParse(stored);
+  if (!parsed.success) throw new LedgerTrouble(blob, `${explain(parsed.error)[0]}.`);
+  if (parsed.data.number !== number) throw new LedgerTrouble(blob, "It belongs to another issue.");
+  return parsed.data;
 }
 
 function isConflict(error: unknown): boolean {

@@ -7,6 +7,7 @@ import type * as z from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { Checkpoint, Claim, Finish, Progress, Refusal, ToolCall } from "../core/messages.ts";
 import { explain } from "../core/schema.ts";
+import type { boardRoutes } from "./board/routes.ts";
 import { loggable } from "./github/errors.ts";
 import type { Keys, Ticket } from "./keys.ts";
 import type { Oidc } from "./oidc.ts";
@@ -20,12 +21,14 @@ interface Parts {
   keys: Keys;
   calls: WorkerCalls;
   signal: AbortSignal;
+  board: ReturnType<typeof boardRoutes>;
 }
 
 type WithTicket = { Variables: { ticket: Ticket } };
 
-export function routes({ log, oidc, keys, calls, signal }: Parts): Hono {
+export function routes({ log, oidc, keys, calls, signal, board }: Parts): Hono {
   const app = new Hono();
+  app.route("/", board);
   app.get("/", (c) => c.text("Questline's hub is running.\n"));
 
   const small = limit(LIMITS.messageBytes);

@@ -50,17 +50,17 @@ export function costOf(usage: Usage | undefined): Partial<Spend> {
 }
 
 /** GitHub bills each job in whole minutes. */
-export function minutesOf({ claimedAt }: Job, { now }: Context): number {
+export function minutesOf({ claimedAt }: Job, { now }: Pick<Context, "now">): number {
   return claimedAt === null ? 0 : Math.max(1, Math.ceil((now - claimedAt) / 60_000));
 }
 
 /** The most that `/quest budget` may set. */
-export function ceilingOf({ rules }: Context, measure: Measure): number {
+export function ceilingOf({ rules }: Pick<Context, "rules">, measure: Measure): number {
   return Math.min(...rules.policies.map(({ budget }) => budget?.[measure] ?? Infinity));
 }
 
 /** With what its running jobs have used so far. */
-export function accountsOf(ledger: Ledger, context: Context): Account[] {
+export function accountsOf(ledger: Ledger, context: Pick<Context, "rules" | "pools" | "usage" | "now">): Account[] {
   const { rules, pools, usage, now } = context;
   const running = ledger.jobs.filter(({ state }) => state === "running");
   const live = sum(

@@ -1,10 +1,11 @@
-// Builds dist/: the Action, the `questline` command, the library and the demo's sample repository.
+// Builds dist/: the Action, the `questline` command, the board's pages, the library and the demo's sample repository.
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { build, type BuildOptions, type Plugin } from "esbuild";
 import { execa } from "execa";
 import packageJson from "../package.json" with { type: "json" };
 import { buildAction } from "./build-action.ts";
+import { buildBoard } from "./build-board.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
@@ -28,6 +29,8 @@ const englishOnly: Plugin = {
 await rm(dist, { recursive: true, force: true });
 await Promise.all([
   buildAction(join(dist, "action")),
+  buildBoard(join(dist, "board")),
+  cp(join(root, "agents/roles"), join(dist, "cli/roles"), { recursive: true }),
   cp(join(root, "cli/demo/sample"), join(dist, "sample"), { recursive: true }),
   execa("tsc", ["-p", "tsconfig.types.json"], { cwd: root, preferLocal: true }),
   build({

@@ -55,7 +55,7 @@ export function situation(scene: Scene): Explanation {
   return { headline: isOnlyThat ? "Waiting for your answer" : headline, details: paragraphs(details, asked) };
 }
 
-function progress(scene: Scene): Explanation {
+export function progress(scene: Scene): Explanation {
   const { ledger, rules, url, isQueued, rateLimits, life } = scene;
   const { quest, stop } = ledger;
   if (ledger.ended) return ending(ledger, ledger.ended, url);
