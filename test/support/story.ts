@@ -6,19 +6,19 @@ import { pino } from "pino";
 import { expect, onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
 import { sandboxAvailable } from "../../action/sandbox/index.ts";
+import { ACTIONS_APP } from "../../app/github/remote.ts";
 import { startHub } from "../../app/hub.ts";
 import { type RehearsalOptions, REPOSITORY as at, startRehearsal } from "../../cli/rehearsal.ts";
 import { CONFIG_PATH, GATE, LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
 import type { Exchange } from "../../local/index.ts";
 import { checkTraffic } from "./github-schemas.ts";
 import { LINKED_ACTION } from "./linked-action.ts";
+import { MODE, needsServer, workersOnly } from "./modes.ts";
 import { agentRuns, agentSource, type Script } from "./script.ts";
 import { runWarm } from "./warm-workers.ts";
 
 export { at };
 export const hasSandbox = process.env.CI === "true" || (await sandboxAvailable());
-/** The mode of every story that names none. */
-export const MODE = process.env.STORY_MODE === "actions" ? "actions" : "app";
 /** No sweep comes unasked, so that a story cannot pass by waiting for one. */
 const TIMING = { sweep: 3_600_000, silence: 3_600_000, grace: 300, retry: 50, gather: 100 };
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
@@ -46,6 +46,8 @@ export function eventually<Value>(look: () => Value | Promise<Value>) {
 }
 
 export async function story({ script = {}, config, faulty, fresh, ...options }: Options = {}) {
+  const isServerless = (options.mode ?? MODE) === "actions";
+  if (isServerless && options.others?.some(({ fullName }) => !fullName.endsWith("/.github"))) needsServer("companions");
   const schemas = checkTraffic();
   const traffic: Exchange[] = [];
   const warnings: string[] = [];
@@ -69,7 +71,9 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
       schemas.observe(exchange);
     },
   });
-  const { github, repository, hubOptions } = rehearsal;
+  const { repository, hubOptions } = rehearsal;
+  const github = isServerless && !options.mode ? workersOnly(rehearsal.github) : rehearsal.github;
+  const hasStatusGate = isServerless && !options.withApp;
   if (!fresh && !options.action) github.runActionsWith(runWarm);
   const hubs = [rehearsal.hub];
   onTestFinished(async () => {
@@ -85,9 +89,9 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
   const tip = async (branch: string) => (await git.getRef({ ...at, ref: `heads/${branch}` })).data.object.sha;
   const refs = async (prefix: string) => (await git.listMatchingRefs({ ...at, ref: prefix })).data;
   const checksOn = async (ref: string, check_name?: string) =>
-    (await checks.listForRef({ ...at, ref, check_name, app_id: github.app.id })).data.check_runs.toSorted(
-      (a, b) => a.id - b.id,
-    );
+    (
+      await checks.listForRef({ ...at, ref, check_name, app_id: hasStatusGate ? ACTIONS_APP : github.app.id })
+    ).data.check_runs.toSorted((a, b) => a.id - b.id);
 
   const firstPull = async () => (await pulls.list({ ...at, state: "all", direction: "asc" })).data[0]!.number;
 
@@ -95,7 +99,7 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
     const jobs = github.jobs().filter(({ status }) => status !== "completed");
     const sides = [
       ...jobs.map(({ runId, status, pid }) => `run ${runId} is ${status} (process ${pid ?? "not started"})`),
-      ...(it.hub.isBusy() ? ["the hub has a pass or a write under way or owed"] : []),
+      ...(hubs.at(-1)!.isBusy() ? ["the hub has a pass or a write under way or owed"] : []),
     ];
     const calls = traffic.slice(-5).map((each) => ("path" in each ? `${each.method} ${each.path}` : each.event));
     return [
@@ -117,7 +121,7 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
     refs,
     readGit,
     get hub() {
-      return hubs.at(-1)!;
+      return isServerless ? needsServer("server") : hubs.at(-1)!;
     },
 
     async open(title = "Greet people", body = "Say hello.") {
@@ -168,25 +172,37 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
         const before = traffic.length;
         // `idle` polls, and cannot be called off, so only one is ever under way.
         const isIdle = await Promise.race([github.idle().then(() => true), late]);
-        quiet = isIdle && !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
+        quiet = isIdle && !hubs.at(-1)!.isBusy() && traffic.length === before ? quiet + 1 : 0;
       }
     },
     /** The same for the hub alone, while jobs are held or at work. */
     async hubSettles() {
+      const isAtWork = () =>
+        rehearsal.github
+          .jobs()
+          .some(
+            ({ name, status, runId }, _, all) =>
+              /^questline\/(hub|wake)$/.test(name) &&
+              status !== "completed" &&
+              all.every(
+                (each) => each.runId !== runId || each.name !== "questline/work" || each.status === "completed",
+              ),
+          );
       for (let quiet = 0; quiet < 2;) {
         expect(faulty ? [] : warnings).toEqual([]);
 
         const before = traffic.length;
         await sleep(20);
-        quiet = !it.hub.isBusy() && traffic.length === before ? quiet + 1 : 0;
+        quiet = !hubs.at(-1)!.isBusy() && !isAtWork() && traffic.length === before ? quiet + 1 : 0;
       }
     },
     async sweep() {
-      await it.hub.sweep();
+      await hubs.at(-1)!.sweep();
       await it.settle();
     },
     /** A hub with no memory. On the same port it replaces the last one. */
     async startHub(more: object = {}) {
+      if (isServerless) needsServer("server");
       hubs.push(await startHub({ ...hubOptions, ...more }));
       return it.hub;
     },
@@ -204,7 +220,14 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
     reviews: async (pull_number = 2) => (await pulls.listReviews({ ...at, pull_number })).data,
     /** The gate on a pull request's head. */
     async gate(pull?: number) {
-      const run = (await checksOn((await it.pull(pull)).head.sha, GATE)).at(-1);
+      const ref = (await it.pull(pull)).head.sha;
+      const run = (await checksOn(ref, hasStatusGate ? `${GATE}-details` : GATE)).at(-1);
+      if (hasStatusGate) {
+        const { statuses } = (await repos.getCombinedStatusForRef({ ...at, ref })).data;
+        expect(statuses.some(({ context, state }) => context === GATE && state === "success")).toBe(
+          run?.conclusion === "success",
+        );
+      }
       return run && { state: run.conclusion ?? run.status, title: run.output.title, summary: run.output.summary };
     },
     /** The check runs on the quest's own commit. */
@@ -212,10 +235,17 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
     ledger: async (number = 1) => JSON.parse(await it.file(LEDGER_BRANCH, ledgerPath(number))),
     file: async (ref: string, path: string) =>
       (await repos.getContent({ ...at, ref, path, mediaType: { format: "raw" } })).data as unknown as string,
-    runs: (kind?: string) => agentRuns(github.jobs().map(({ log }) => log)).filter((run) => !kind || run.kind === kind),
+    runs: (kind?: string) =>
+      agentRuns(
+        workersOnly(rehearsal.github)
+          .jobs()
+          .map(({ log }) => log),
+      ).filter((run) => !kind || run.kind === kind),
     said: (kind?: string) => it.runs(kind).flatMap(({ said }) => said),
     /** Lets no work be saved until this many tasks have begun, so that they all begin on the same commit. */
     together(tasks: number) {
+      // There, each job's commit is fixed when it is asked for.
+      if (isServerless) return;
       github.faults.beforeRequest(async ({ method, path }) => {
         if (method !== "POST" || !path.endsWith("/git/trees") || it.runs("implement").length === 0) return;
         await eventually(() => expect(it.runs("implement").length).toBeGreaterThanOrEqual(tasks));
