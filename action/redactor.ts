@@ -9,15 +9,22 @@ const MASK = "***";
 
 /** Keeps secrets' values from leaving the job by accident. An agent that means to can always find another encoding. */
 export class Redactor {
-  readonly #jobSecrets: string[];
+  readonly #jobSecrets = new Set<string>();
   readonly #values = new Set<string>();
   /** Longest first, so that a part is not replaced before the whole. */
   #forms: string[] = [];
 
   constructor(env: NodeJS.ProcessEnv, token: string) {
-    const values = [...KEY_NAMES, ...RUNNER_TOKENS].map((name) => env[name]?.trim() ?? "");
-    this.#jobSecrets = [...values, token].filter((value) => value.length >= MIN_KEY_LENGTH);
-    for (const value of this.#jobSecrets) this.add(value);
+    for (const name of [...KEY_NAMES, ...RUNNER_TOKENS]) this.addJobSecret(env[name]);
+    this.addJobSecret(token);
+  }
+
+  /** One that no agent may be given, under any name. */
+  addJobSecret(secret = ""): void {
+    const value = secret.trim();
+    if (value.length < MIN_KEY_LENGTH) return;
+    this.#jobSecrets.add(value);
+    this.add(value);
   }
 
   add(secret: string): void {
@@ -28,7 +35,7 @@ export class Redactor {
   }
 
   holdsJobSecret(text: string): boolean {
-    return this.#jobSecrets.some((secret) => text.includes(secret));
+    return [...this.#jobSecrets].some((secret) => text.includes(secret));
   }
 
   text(text: string): string {
@@ -57,7 +64,7 @@ function masked(text: string, forms: string[]): string {
   return forms.reduce((rest, form) => rest.replaceAll(form, MASK), text);
 }
 
-function formsOf(value: string): string[] {
+export function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const hex = bytes.toString("hex");
   const base64 = [bytes.toString("base64"), ...[0, 1, 2].map((offset) => base64Within(bytes, offset))];

@@ -14,32 +14,35 @@ export function hideSecrets({ options, redactor }: Job, duty: Duty): void {
     options.mask?.(token);
     redactor.add(token);
   }
+  for (const { secret } of Object.values(duty.rules.config.registries)) {
+    if (!secretNameProblem(secret)) redactor.addJobSecret(options.env[secret]);
+  }
   for (const name of [...duty.secrets, ...(assignment?.agent.secrets ?? [])]) {
     if (!secretNameProblem(name)) redactor.add(options.env[name] ?? "");
   }
 }
 
 /** The variables for this agent's run alone. */
-export function secretsFor({ options: { env }, redactor, log }: Job, { agent }: Assignment): Record<string, string> {
+export function secretsFor(
+  { options: { env }, redactor, log }: Job,
+  { agent, rules }: Assignment,
+): Record<string, string> {
+  const opensRegistry = (name: string): boolean =>
+    Object.values(rules.config.registries).some(({ secret }) => secret === name);
   const given = new Map<string, string>();
   const missing: string[] = [];
   for (const name of agent.secrets) {
     const value = env[name] ?? "";
     const problem =
-      secretNameProblem(name) ?? (redactor.holdsJobSecret(value) && "it holds a model key or a token of this job");
+      secretNameProblem(name) ??
+      (opensRegistry(name) ? "it opens a registry" : undefined) ??
+      (redactor.holdsJobSecret(value) && "it holds a model key or a token of this job");
     if (problem) log.say(`Not giving ${agent.name} the secret ${name}: ${problem}. Remove it from ${agent.source}.`);
     // The runner gives an empty value for a secret that does not exist.
     else if (value) given.set(name, value);
     else missing.push(name);
   }
-  if (missing.length > 0) {
-    const detail = [
-      `The agent ${agent.name} needs ${missing.join(", ")}, which this job does not have.`,
-      `Create each as a repository secret, and add its line to the \`env\` of the Questline step in ${WORKFLOW_PATH}:`,
-      ...missing.map((name) => `${name}: \${{ secrets.${name} }}`),
-    ];
-    throw new AssignmentFailed("no_secret", detail.join("\n"));
-  }
+  if (missing.length > 0) throw missingSecrets(`The agent ${agent.name}`, missing);
   for (const [name, value] of given) {
     if (value.trim().length >= MIN_SECRET_LENGTH) continue;
     log.say(
@@ -47,4 +50,13 @@ export function secretsFor({ options: { env }, redactor, log }: Job, { agent }: 
     );
   }
   return Object.fromEntries(given);
+}
+
+export function missingSecrets(who: string, names: string[]): AssignmentFailed {
+  const detail = [
+    `${who} needs ${names.join(", ")}, which this job does not have.`,
+    `Create each as a repository secret, and add its line to the \`env\` of the Questline step in ${WORKFLOW_PATH}:`,
+    ...names.map((name) => `${name}: \${{ secrets.${name} }}`),
+  ];
+  return new AssignmentFailed("no_secret", detail.join("\n"));
 }

@@ -86,6 +86,7 @@ export function combine(
       setting.value = Object.assign({}, ...stating.map(({ value }) => valueAt(value, path)));
       setting.from = stating.map((layer) => originOf(layer, path));
       if (key === "providers") keepProviders(setting, layers, problems);
+      else clamp(setting, path, last, layers, problems);
     } else if (key === "targets") chooseTargets(setting, last, layers, defaultTargets, problems);
     else clamp(setting, path, last, layers, problems);
     Object.assign(valueAt(config, path.slice(0, -1)) as object, { [path.at(-1) ?? ""]: setting.value });

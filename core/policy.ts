@@ -138,6 +138,11 @@ export const BOUNDS: Bound[] = [
   ),
   bound("network.allow", hosts),
   bound("network.web_fetch", hosts, "network.allow"),
+  bound<Record<string, unknown>>(
+    "registries",
+    (asked, policy) => Object.fromEntries(Object.entries(asked).filter(([host]) => hosts([host], policy).length > 0)),
+    "network.allow",
+  ),
   bound<boolean>("network.registries", (on, { network }) => on && network?.registries !== false),
   bound<boolean>("network.web", (on, { network }) => on && network?.web !== false),
   bound<boolean>("sandbox", (on, { sandbox }) => on || sandbox === true),

@@ -3,9 +3,9 @@ import * as z from "zod";
 import { flag, SecretName, Word } from "./config-values.ts";
 import { listOf } from "./schema.ts";
 
-/** The worker's own servers in the sandbox start after these. */
-const PORTS = { min: 1, max: 61_099 };
-const PORT_ADVICE = `must be a port from ${PORTS.min} to ${PORTS.max}, or \`PORT:CONTAINER_PORT\``;
+/** The sandbox's user cannot listen below these, and the worker's own servers there start after them. */
+const PORTS = { min: 1_024, max: 61_099 };
+const PORT_ADVICE = `must be a port from ${PORTS.min} to ${PORTS.max}, or one with the container's after it, such as \`"8080:80"\``;
 
 /** Text that is written into the workflow, where GitHub would evaluate an expression. */
 const Plain = Word.pipe(
@@ -35,7 +35,10 @@ const Port = matching(/^[1-9]\d{0,4}(:[1-9]\d{0,4})?(\/tcp)?$/, PORT_ADVICE).pip
   z
     .string()
     .overwrite((text) => text.replace("/tcp", "").replace(/^\d+$/, "$&:$&"))
-    .refine((text) => runnerPort(text) <= PORTS.max && Number(text.split(":")[1]) <= 65_535, PORT_ADVICE),
+    .refine(
+      (text) => runnerPort(text) >= PORTS.min && runnerPort(text) <= PORTS.max && Number(text.split(":")[1]) <= 65_535,
+      PORT_ADVICE,
+    ),
 );
 
 export function runnerPort(mapping: string): number {
@@ -82,7 +85,13 @@ export const RUNNER_KEYS = {
     .default({})
     .describe("Databases and other servers by name, which the sandbox reaches on localhost"),
   registries: z
-    .record(z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[1-9]\d{0,4})?$/), Registry)
+    .record(
+      z
+        .string()
+        .regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[1-9]\d{0,4})?$/)
+        .refine((host) => URL.canParse(`https://${host}`)),
+      Registry,
+    )
     .default({})
     .describe("Private package registries by host, each with the name of the secret that opens it"),
 };

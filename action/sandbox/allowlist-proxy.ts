@@ -1,5 +1,3 @@
-import { lookup } from "node:dns/promises";
-import { once } from "node:events";
 import {
   createServer,
   request as httpRequest,
@@ -8,81 +6,48 @@ import {
   type Server,
   type ServerResponse,
 } from "node:http";
-import { connect, isIP, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { hostOf, isPublicAddress, isRunnerAddress, type Allowlist } from "./allowlist.ts";
+import { hostOf, portOf } from "./allowlist.ts";
+import { createDial, type DialOptions, NoConnection } from "./dial.ts";
 import { endToEnd, forward, refuse } from "./forward.ts";
+import type { RegistryProxy } from "./registry-proxy.ts";
 
-export interface AllowlistProxyOptions {
-  allows: Allowlist;
-  /** More hosts, which are reached only at public addresses. */
-  allowsIfPublic?: Allowlist;
-  onBlocked: (host: string) => void;
-  /** An allowed host to which no connection could be made. */
-  onUnreachable?: (host: string, code: string) => void;
-  resolve?: (host: string) => Promise<string[]>;
+export interface AllowlistProxyOptions extends DialOptions {
+  /** What answers in place of a private registry. */
+  registryAt?: (host: string, port: number) => RegistryProxy | undefined;
 }
 
-type Opened = { socket: Socket } | { status: number; message: string };
+const ESTABLISHED = "HTTP/1.1 200 Connection Established\r\n\r\n";
 
 /** An HTTP proxy, CONNECT included, that reaches only the allowlist. */
 export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
-  const { allows, allowsIfPublic, onBlocked, onUnreachable, resolve = resolveHost } = options;
+  const dial = createDial(options);
 
-  function block(url: URL, port: number, why: string): Opened {
-    const name = nameOf(url, port);
-    onBlocked(name);
-    return { status: 403, message: `Questline's sandbox blocked ${name}: ${why}.` };
-  }
-
-  async function open(url: URL | null): Promise<Opened> {
-    if (url?.protocol !== "http:") return { status: 400, message: "This proxy takes CONNECT and absolute http: URLs." };
-    const host = hostOf(url);
-    const port = Number(url.port || 80);
-    const isListed = allows(host, port);
-    // Checked before the look-up, which would itself carry data out.
-    if (!isListed && !allowsIfPublic?.(host, port)) return block(url, port, "it is not among the allowed hosts");
-    try {
-      const addresses = (isIP(host) ? [host] : await resolve(host))
-        .filter((address) =>
-          isListed
-            ? host === "localhost" || allows(address, port) || !isRunnerAddress(address)
-            : isPublicAddress(address),
-        )
-        .map((address) => ({ address, family: isIP(address) }));
-      if (addresses.length === 0)
-        return block(url, port, isListed ? "it leads to the runner itself" : "it has no public address");
-      // Connects to the addresses that were checked, so a second look-up cannot give others.
-      const socket = connect({
-        host,
-        port,
-        noDelay: true,
-        autoSelectFamily: true,
-        lookup: (_host, _options, done) => process.nextTick(done, null, addresses),
-      });
-      await once(socket, "connect");
-      return { socket };
-    } catch (error) {
-      const { code = "no answer" } = error as NodeJS.ErrnoException;
-      onUnreachable?.(nameOf(url, port), code);
-      return { status: 502, message: `Questline could not reach ${host} (${code}).` };
-    }
+  async function open(url: URL | null): Promise<Socket | RegistryProxy | NoConnection> {
+    if (url?.protocol !== "http:") return new NoConnection(400, "This proxy takes CONNECT and absolute http: URLs.");
+    const place = [hostOf(url), portOf(url)] as const;
+    return (
+      options.registryAt?.(...place) ??
+      dial(...place).catch((error: unknown) => (error instanceof NoConnection ? error : Promise.reject(error)))
+    );
   }
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.parse(request.url ?? "");
     const opened = await open(url);
-    if (!("socket" in opened)) return refuse(response, opened.status, opened.message);
-    if (!url || response.destroyed) return void opened.socket.destroy();
+    if (opened instanceof NoConnection) return refuse(response, opened.status, opened.message);
+    if ("accept" in opened) return opened.relay(request, response);
+    if (!url || response.destroyed) return void opened.destroy();
     const headers = { ...endToEnd(request.headers), host: url.host };
-    const sending = { method: request.method, headers, createConnection: () => opened.socket };
+    const sending = { method: request.method, headers, createConnection: () => opened };
     forward(request, response, httpRequest(url, sending));
   }
 
   async function tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     client.on("error", () => {});
     const opened = await open(URL.parse(`http://${request.url}`));
-    if (!("socket" in opened)) {
+    if (opened instanceof NoConnection) {
       client
         .resume()
         .end(
@@ -90,13 +55,17 @@ export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
         );
       return;
     }
-    const { socket } = opened;
-    if (client.destroyed) return void socket.destroy();
-    socket.on("error", () => client.destroy());
-    client.on("close", () => socket.destroy());
-    client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
-    socket.write(head);
-    client.pipe(socket).pipe(client);
+    if ("accept" in opened) {
+      client.write(ESTABLISHED);
+      client.unshift(head);
+      return opened.accept(client);
+    }
+    if (client.destroyed) return void opened.destroy();
+    opened.on("error", () => client.destroy());
+    client.on("close", () => opened.destroy());
+    client.write(ESTABLISHED);
+    opened.write(head);
+    client.pipe(opened).pipe(client);
   }
 
   const server = createServer((request, response) => void relay(request, response).catch(() => response.destroy()));
@@ -104,13 +73,4 @@ export function createAllowlistProxy(options: AllowlistProxyOptions): Server {
     "connect",
     (request, client, head) => void tunnel(request, client, head).catch(() => client.destroy()),
   );
-}
-
-/** As an entry of the allowlist. */
-function nameOf({ hostname }: URL, port: number): string {
-  return port === 80 || port === 443 ? hostname : `${hostname}:${port}`;
-}
-
-async function resolveHost(host: string): Promise<string[]> {
-  return (await lookup(host, { all: true })).map(({ address }) => address);
 }

@@ -41,6 +41,15 @@ export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|[\].]$/g, "");
 }
 
+export function portOf(url: URL): number {
+  return Number(url.port || (url.protocol === "https:" ? 443 : 80));
+}
+
+/** The names of its own loopback that a run's programs use. */
+export function isLoopbackName(host: string): boolean {
+  return host === "localhost" || host === "127.0.0.1";
+}
+
 /** Not private, loopback, link-local or otherwise special, and not the runner's own. */
 export function isPublicAddress(address: string): boolean {
   return ipaddr.process(address).range() === "unicast" && !isRunnerAddress(address);

@@ -1,16 +1,17 @@
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import type { Server } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { AddressInfo, Server, Socket } from "node:net";
 import { join } from "node:path";
 import type { Endpoint } from "./types.ts";
 
 /** Just above the ports that Linux hands out, and far from those that test servers ask for. */
 const FIRST_PORT = 61_100;
-const MAX_CONNECTIONS = 512;
+/** A suite's workers each hold a pool of connections to its database. */
+const MAX_CONNECTIONS = 2_048;
 
 export interface Endpoints {
-  listen(server: Server): Promise<Endpoint>;
+  /** A bridged server can have a port of its choice. */
+  listen(server: Server, port?: number): Promise<Endpoint>;
   close(): Promise<void>;
 }
 
@@ -21,7 +22,7 @@ export function openEndpoints(dir: string, bridged: boolean): Endpoints {
   const open = new Set<Endpoint>();
   let count = 0;
 
-  async function listen(server: Server): Promise<Endpoint> {
+  async function listen(server: Server, port?: number): Promise<Endpoint> {
     const connections = new Set<Socket>();
     server.maxConnections = MAX_CONNECTIONS;
     server.on("connection", (connection) => {
@@ -32,7 +33,7 @@ export function openEndpoints(dir: string, bridged: boolean): Endpoints {
     const name = `${number}.sock`;
     await once(bridged ? server.listen(`/proc/self/fd/${dirFd}/${name}`) : server.listen(0, "127.0.0.1"), "listening");
     const endpoint: Endpoint = {
-      port: bridged ? FIRST_PORT + (number % (65_536 - FIRST_PORT)) : (server.address() as AddressInfo).port,
+      port: bridged ? (port ?? FIRST_PORT + (number % (65_536 - FIRST_PORT))) : (server.address() as AddressInfo).port,
       socket: bridged ? join(dir, name) : undefined,
       async close() {
         if (!open.delete(endpoint)) return;

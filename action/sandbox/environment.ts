@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 
-export const CA_VARIABLES = [
+export const CA_FILE_VARIABLES = [
   "SSL_CERT_FILE",
-  "SSL_CERT_DIR",
   "NODE_EXTRA_CA_CERTS",
   "REQUESTS_CA_BUNDLE",
   "CURL_CA_BUNDLE",
   "GIT_SSL_CAINFO",
 ];
+export const CA_VARIABLES = [...CA_FILE_VARIABLES, "SSL_CERT_DIR"];
 
 /** Variables that name an installed toolchain. Caches such as CARGO_HOME and GOPATH are left to default to the home. */
 export const TOOLCHAIN_ROOT =
@@ -64,6 +64,18 @@ export function proxyEnvironment(port: number): Record<string, string> {
     MAVEN_OPTS: `${java} -Daether.connector.http.useSystemProperties=true`,
   };
 }
+
+/** Makes every common package manager trust the certificates of one file. */
+export function trustEnvironment(bundle: string): Record<string, string> {
+  const names = [...CA_FILE_VARIABLES, "PIP_CERT", "CARGO_HTTP_CAINFO"];
+  return Object.fromEntries(names.map((name) => [name, bundle]));
+}
+
+/**
+ * The system's folders are read-only, so `npm install -g`, `pip install`, `go install` and `cargo install` write to the
+ * home. These come last on the PATH, where what setup leaves cannot take the place of a program of the runner's.
+ */
+export const HOME_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
 
 function pick(env: NodeJS.ProcessEnv, isWanted: (name: string) => boolean): Record<string, string> {
   return Object.fromEntries(

@@ -1,24 +1,25 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join, resolve } from "node:path";
-import { createAllowlistProxy } from "./allowlist-proxy.ts";
-import { anyWebHost, parseAllowlist } from "./allowlist.ts";
+import { parseAllowlist } from "./allowlist.ts";
 import { bubblewrapLauncher, namedInside, socketInside } from "./bubblewrap.ts";
+import { type Certificates, makeCertificates } from "./certificates.ts";
 import { openEndpoints } from "./endpoints.ts";
-import { allowedEnvironment, proxyEnvironment, runnerNetworkEnvironment } from "./environment.ts";
+import { allowedEnvironment, HOME_PROGRAMS, runnerNetworkEnvironment } from "./environment.ts";
 import { hostView } from "./host-view.ts";
+import { openNetwork } from "./network.ts";
 import { plainLauncher } from "./plain.ts";
 import { ensureBubblewrap } from "./probe.ts";
 import { supervise } from "./supervise.ts";
-import type { Endpoint, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
+import type { Endpoint, Registry, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
 
 export { PACKAGE_REGISTRIES } from "./allowlist.ts";
 export { SANDBOX_PATHS } from "./bubblewrap.ts";
 export { createKeyProxy, type KeyProxyOptions, type ModelRequest } from "./key-proxy.ts";
 export { sandboxAvailable, SandboxUnavailable } from "./probe.ts";
-export type { Directories, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
+export type { Directories, Registry, RunOptions, RunResult, Sandbox, SandboxOptions, Service } from "./types.ts";
 
-const MAX_BLOCKED_HOSTS = 100;
+const NO_NEWS = { blockedHosts: [], unreachableHosts: [] };
 
 /** Throws `SandboxUnavailable` when the sandbox is enabled and this machine cannot give one. */
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
@@ -39,6 +40,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const endpoints = openEndpoints(dir, enabled);
   const services = new Map<Service, Endpoint>();
   const running = new Set<Promise<RunResult>>();
+  const issued = new Map<string, Promise<Certificates>>();
   const closing = new AbortController();
 
   function endpointOf(service: Service): Endpoint {
@@ -47,48 +49,42 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     return endpoint;
   }
 
+  function certificatesFor(registries: readonly Registry[] = []): Promise<Certificates> | undefined {
+    const hosts = [...new Set(registries.map(({ host }) => host))];
+    if (hosts.length === 0) return undefined;
+    const certificates = issued.get(hosts.join()) ?? makeCertificates(hosts, dir, runner);
+    issued.set(hosts.join(), certificates);
+    return certificates;
+  }
+
   async function run(request: RunOptions): Promise<RunResult> {
     const signal = AbortSignal.any([closing.signal, ...(request.signal ? [request.signal] : [])]);
-    if (signal.aborted)
-      return { exitCode: null, signal: null, timedOut: false, cancelled: true, blockedHosts: [], unreachableHosts: [] };
+    if (signal.aborted) return { exitCode: null, signal: null, timedOut: false, cancelled: true, ...NO_NEWS };
     const reachable = (request.services ?? []).map(endpointOf);
-    const blocked = new Set<string>();
-    const onBlocked = (host: string): void => {
-      if (blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
-    };
-    const unreachable = new Map<string, string>();
-    const onUnreachable = (host: string, code: string): void => {
-      if (unreachable.size < MAX_BLOCKED_HOSTS) unreachable.set(host, code);
-    };
-    const { moreHosts = [] } = request;
-    const allowsMore = parseAllowlist(moreHosts.filter((host) => host !== "*"));
-    const reach = {
-      allows: (host: string, port: number) => allows(host, port) || allowsMore(host, port),
-      allowsIfPublic: moreHosts.includes("*") ? anyWebHost : undefined,
-    };
-    const proxy =
-      enabled && request.network
-        ? await endpoints.listen(createAllowlistProxy({ ...reach, onBlocked, onUnreachable }))
-        : undefined;
-    if (proxy) reachable.push(proxy);
+    const isProxied = enabled && request.network;
+    const certificates = isProxied ? await certificatesFor(request.registries) : undefined;
+    const network = isProxied ? await openNetwork(endpoints, { ...request, allowed: allows, certificates }) : undefined;
+    reachable.push(...(network?.endpoints ?? []));
 
-    const launch = launcher.launch(request, reachable);
+    const readOnly = [...(request.readOnly ?? []), ...(certificates ? [certificates.bundle] : [])];
+    const launch = launcher.launch({ ...request, readOnly }, reachable);
     const env: Record<string, string> = {
       ...allowed,
-      ...(proxy && proxyEnvironment(proxy.port)),
+      ...network?.env,
       ...(!enabled && request.network && runnerNetworkEnvironment(runner)),
       HOME: launch.home,
+      NPM_CONFIG_PREFIX: join(launch.home, ".local"),
       ...request.env,
     };
-    env.PATH = [...(request.path ?? []), env.PATH].join(delimiter);
+    const own = HOME_PROGRAMS.map((folder) => join(launch.home, folder));
+    env.PATH = [...(request.path ?? []), env.PATH, ...own].join(delimiter);
     const forwards = enabled ? reachable.map(({ port }) => ({ port, socket: socketInside(port) })) : [];
     try {
       const order = { argv: request.argv, env, forwards };
       const outcome = await supervise({ ...request, launch, order, dir, hostPath: runner.PATH, signal });
-      const unreachableHosts = [...unreachable].map(([host, code]) => ({ host, code }));
-      return { ...outcome, blockedHosts: [...blocked], unreachableHosts };
+      return { ...outcome, ...(network?.news() ?? NO_NEWS) };
     } finally {
-      await proxy?.close();
+      await network?.close();
       launch.release?.();
     }
   }

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { readLines } from "./lines.ts";
 import { openStdio } from "./stdio.ts";
-import type { BridgeOrder, BridgeReport, Launch, RunOptions, RunResult } from "./types.ts";
+import type { BridgeOrder, BridgeReport, Launch, NetworkNews, RunOptions, RunResult } from "./types.ts";
 
 /** How long to go on reading pipes that a process outside the run's group still holds. */
 const DRAIN_MS = 500;
@@ -20,7 +20,7 @@ interface Supervision extends Pick<RunOptions, "stdin" | "timeoutMs" | "onLine" 
 }
 
 /** Runs one launch to its end, and leaves none of its processes alive. */
-export async function supervise(run: Supervision): Promise<Omit<RunResult, "blockedHosts" | "unreachableHosts">> {
+export async function supervise(run: Supervision): Promise<Omit<RunResult, keyof NetworkNews>> {
   const stdio = await openStdio(run.dir, run.stdin ?? "");
   const [program, ...args] = run.launch.argv;
   const subprocess = execa(program, args, {

@@ -26,6 +26,24 @@ export interface Service {
   close(): Promise<void>;
 }
 
+/** A private registry, and what opens it. */
+export interface Registry {
+  /** As the config has it, like `secret`. */
+  name: string;
+  secret: string;
+  host: string;
+  port: number;
+  /** The header that carries the token, and its whole value. */
+  header: string;
+  value: string;
+  /** The ways of writing the token that are taken out of answers. */
+  forms: readonly string[];
+  /** When there are any, the token goes only to these. */
+  paths: readonly string[];
+  /** Whether the token may cross a network without TLS. */
+  http: boolean;
+}
+
 export interface RunOptions {
   argv: readonly string[];
   /** Added to the allowlisted environment. */
@@ -45,6 +63,10 @@ export interface RunOptions {
   network?: boolean;
   /** More hosts for this run alone. `*` is any public one. */
   moreHosts?: readonly string[];
+  /** With `network`: the ports of the runner's loopback that the run finds on its own. */
+  ports?: readonly number[];
+  /** With `network`. */
+  registries?: readonly Registry[];
   timeoutMs: number;
   signal?: AbortSignal;
   onLine: (stream: "stdout" | "stderr", line: string) => void;
@@ -54,16 +76,21 @@ export interface RunOptions {
   onOutput?: () => void;
 }
 
-export interface RunResult {
+export interface NetworkNews {
+  /** What the allowlist proxy refused, written as the entries that would allow it. */
+  blockedHosts: string[];
+  /** Allowed hosts to which the proxy could not connect, with the system's error code. */
+  unreachableHosts: { host: string; code: string }[];
+  /** Each says what went wrong and what to do. */
+  registryProblems?: string[];
+}
+
+export interface RunResult extends NetworkNews {
   /** Null when the program was killed or never started. */
   exitCode: number | null;
   signal: string | null;
   timedOut: boolean;
   cancelled: boolean;
-  /** What the allowlist proxy refused, written as the entries that would allow it. */
-  blockedHosts: string[];
-  /** Allowed hosts to which the proxy could not connect, with the system's error code. */
-  unreachableHosts: { host: string; code: string }[];
   startError?: string;
 }
 

@@ -44,7 +44,7 @@ const CAUSES: Record<Failure, [cause: string, headline?: string]> = {
     "No agent could start",
   ],
   no_secret: [
-    `An agent's file names a secret that the job does not have. Add it to the repository, and to \`env\` in \`${WORKFLOW_PATH}\`.`,
+    `An agent's file or \`registries\` names a secret that the job does not have. Add it to the repository, and to \`env\` in \`${WORKFLOW_PATH}\`.`,
     "A secret is missing",
   ],
   setup: [`A \`setup\` command from \`${CONFIG_PATH}\` failed. Fix it on the default branch.`, "Setup failed"],

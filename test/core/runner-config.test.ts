@@ -31,7 +31,7 @@ test.each([
   ["toolchains: {pyton: 3}", "Did you mean `python`?"],
   ["services: {db: {image: postgres}}", "needs `ports`"],
   ["services: {db: {ports: 70000}}", "must be a port"],
-  ['services: {db: {ports: 1, env: {A: "${{ secrets.A }}"}}}', "without a `${{ }}` expression"],
+  ['services: {db: {ports: 5432, env: {A: "${{ secrets.A }}"}}}', "without a `${{ }}` expression"],
   ['registries: {"https://npm.example.com": T}', "without `https://`"],
   ["registries: {npm.example.com: abc-123==}", "not its value"],
 ])("%s is refused with its cause", (text, cause) => {

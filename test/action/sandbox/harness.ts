@@ -1,8 +1,8 @@
 /// <reference types="node" />
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import { createServer, type RequestListener, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type RequestListener, type Server as HttpServer } from "node:http";
+import type { AddressInfo, Server } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -67,10 +67,10 @@ export async function startSandbox(options: Partial<SandboxOptions> = {}) {
   };
 }
 
-export async function listen(what: RequestListener | Server) {
+export async function listen(what: RequestListener | Server, address = "127.0.0.1") {
   const server = typeof what === "function" ? createServer(what) : what;
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
+  await once(server.listen(0, address), "listening");
+  onTestFinished(() => (server.close() as HttpServer).closeAllConnections?.());
   const { port } = server.address() as AddressInfo;
-  return { port, url: `http://127.0.0.1:${port}` };
+  return { port, url: `http://${address}:${port}` };
 }
