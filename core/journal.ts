@@ -34,7 +34,10 @@ export function signatureOf(ledger: Ledger, work: Work, context: Context): strin
   const { kind, agent, errand, required, commit, parent, onto } = work;
   const task = taskOf(ledger, work.task);
   const known = kind === "security" ? [] : [ledger.quest?.head, task?.from, task?.work];
-  const trees = [commit, parent, onto?.commit].map((id) => known.find((each) => each?.commit === id)?.tree ?? id);
+  // An implementation replaces what it began on with each checkpoint.
+  const trees = [kind === "implement" ? parent : commit, parent, onto?.commit].map(
+    (id) => known.find((each) => each?.commit === id)?.tree ?? id,
+  );
   // A re-review takes the last one as read.
   const last = required === undefined ? undefined : lastReview(ledger, required, context);
   const since = last && [last.head, last.mergeBase, last.approved, last.findings.map(({ message }) => message)];
