@@ -26,7 +26,9 @@ export interface RehearsalOptions extends Pick<GitHubOptions, "latencyMs" | "obs
   runCi?: boolean;
   from?: { dir: string; ref: string };
   defaultBranch?: string;
-  files?: Record<string, string | Uint8Array>;
+  files?: RepositoryOptions["files"];
+  /** For the App, over those of its manifest. */
+  permissions?: GitHubOptions["app"]["permissions"];
   /** Committed in place of the workflow's Action, by path. */
   action?: Record<string, string | Buffer>;
   secrets?: Record<string, string>;
@@ -67,7 +69,8 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     default_permissions: GitHubOptions["app"]["permissions"];
     default_events: string[];
   };
-  const app = { slug: "questline", permissions: manifest.default_permissions, events: manifest.default_events };
+  const permissions = { ...manifest.default_permissions, ...options.permissions };
+  const app = { slug: "questline", permissions, events: manifest.default_events };
   const machine = Object.fromEntries(
     MACHINE_SETTINGS.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : [])),
   );
