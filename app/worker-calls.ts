@@ -22,6 +22,7 @@ import {
 import { numberOfAttempt } from "../core/names.ts";
 import { jobOf, type Report, workOf } from "../core/reports.ts";
 import { type Finding, SEVERITIES, Verdict } from "../core/verdict.ts";
+import { mismatchOf } from "../core/versions.ts";
 import type { Office } from "./desk.ts";
 import type { Installations, Place } from "./installations.ts";
 import { holderOf, type Keys, type Ticket } from "./keys.ts";
@@ -46,15 +47,13 @@ export class WorkerCalls {
     claims: Claims,
     { protocol, attempt, nonce }: Claim,
   ): Promise<{ ticket: string; assignment: Duty | null }> {
-    if (protocol !== PROTOCOL) {
-      const older = protocol < PROTOCOL ? "the Action in this repository" : "the hub";
-      throw new Refusal("denied", `The Action speaks protocol ${protocol} and the hub ${PROTOCOL}. Upgrade ${older}.`);
-    }
+    const mismatch = mismatchOf({ action: protocol, hub: PROTOCOL });
     const place = await this.#installations.locate(Number(claims.repository_id), claims.repository);
     const holder = holderOf(claims.run_id, claims.run_attempt, nonce);
     const ticket = { ...place, attempt, holder };
     const claim = { attempt, holder, workflow: workflowBranch(claims), run: Number(claims.run_id) };
-    const assignment = await this.#report(ticket, { kind: "claim", ...claim });
+    const assignment = await this.#report(ticket, { kind: "claim", ...claim, mismatch });
+    if (mismatch) throw new Refusal("denied", mismatch);
     return { ticket: await this.#keys.issue(ticket), assignment };
   }
 

@@ -1,4 +1,5 @@
 // The steps of a quest that need no job: taking up a plan, landing work, asking for repairs and delivering.
+import { isDrill } from "./drill.ts";
 import type { Context } from "./facts.ts";
 import { verdictOn } from "./gate.ts";
 import { readyTasks } from "./graph.ts";
@@ -8,7 +9,7 @@ import { LIMITS } from "./limits.ts";
 import { candidateOf } from "./next-work.ts";
 import { needsPerson } from "./questions.ts";
 import { repairFindings } from "./repairs.ts";
-import { assigneeOf, nobody } from "./staff.ts";
+import { assigneeOf, nobody, standingTeam } from "./staff.ts";
 import { isUnfinished, newTask } from "./task.ts";
 import { cut } from "./text.ts";
 import { drop, end, halt, intend, intends, protectedPaths } from "./transitions.ts";
@@ -41,7 +42,7 @@ export function advance(ledger: QuestLedger, context: Context): void {
 function giveToOneAgent(ledger: QuestLedger, context: Context): void {
   const { quest, request } = ledger;
   const word = quest.label.agent ?? "";
-  const assignee = assigneeOf(context.rules.agents, { agent: word });
+  const assignee = assigneeOf(standingTeam(ledger, context.rules), isDrill(ledger) ? {} : { agent: word });
   if (typeof assignee === "string") return halt(ledger, nobody("unknown", word), context);
   const { agent, role, editsFiles } = assignee;
   const text = { title: cut(request.title, LIMITS.titleChars), description: "Do all that the request asks." };

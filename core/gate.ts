@@ -1,4 +1,5 @@
 import { approverIn, type Requirement } from "./config.ts";
+import { isDrill, isScripted } from "./drill.ts";
 import type { Context, PullFacts } from "./facts.ts";
 import type { Ledger, Override, Review } from "./ledger.ts";
 import type { Stop } from "./stop.ts";
@@ -22,11 +23,12 @@ export type Standing = { pull: number } & (
   | { state: "published"; by: string }
   | { state: "stopped"; stop: Stop }
   | { state: "on_request"; why: NonNullable<PullFacts["onRequest"]> }
-  | { state: "exempt" | "ended" | "paused" | "no_rules" | "no_merge_base" }
+  | { state: "exempt" | "drill" | "ended" | "paused" | "no_rules" | "no_merge_base" }
 );
 
 /** Worst first. Only the last three are green. */
 const ORDER: Standing["state"][] = [
+  "drill",
   "rejected",
   "published",
   "stopped",
@@ -45,14 +47,16 @@ const ORDER: Standing["state"][] = [
 export function sealOf(review: Omit<Review, "seal">, context: Context): string {
   const { head, mergeBase, required, approved, findings } = review;
   const open = JSON.stringify(findings.map(({ id, severity, path, message }) => [id, severity, path, message]));
-  return context.seal(head, mergeBase, approved ? required : `${required} rejected ${open}`);
+  // So that no edit of the ledger passes a script's verdict off as an agent's.
+  const judge = isScripted(review.agent) ? `\nscripted ${required}` : required;
+  return context.seal(head, mergeBase, approved ? judge : `${judge} rejected ${open}`);
 }
 
 export function sealOverride({ head, mergeBase, by, reason }: Omit<Override, "seal">, context: Context): string {
   return context.seal(head, mergeBase, `\noverride by ${by}: ${reason}`);
 }
 
-/** The newest review for an entry of `gate.require`. One without the hub's seal is none. */
+/** The newest review for an entry of `gate.require`. One without the hub's seal is none, nor is a script's outside a drill. */
 export function lastReview(
   ledger: Ledger | null,
   required: string,
@@ -60,7 +64,11 @@ export function lastReview(
   on?: Candidate,
 ): Review | undefined {
   return ledger?.reviews.findLast(
-    (review) => review.required === required && (!on || isOn(review, on)) && review.seal === sealOf(review, context),
+    (review) =>
+      review.required === required &&
+      (!on || isOn(review, on)) &&
+      isScripted(review.agent) === isDrill(ledger) &&
+      review.seal === sealOf(review, context),
   );
 }
 
@@ -104,6 +112,7 @@ export function isExempt(pull: PullFacts, { rules }: Context): boolean {
 export function standingOf(pull: PullFacts, ledger: Ledger | null, context: Context): Standing {
   const { number, head, mergeBase } = pull;
   const quest = ledger?.quest;
+  if (isDrill(ledger)) return { pull: number, state: "drill" };
   if (!mergeBase) return { pull: number, state: "no_merge_base" };
   const verdict = { pull: number, ...verdictOn(ledger, { head, mergeBase }, context) };
   if (verdict.state === "overridden") return verdict;

@@ -240,6 +240,8 @@ export const Ledger = z.object({
   pull: z.object({ number: z.int(), head: Sha, mergeBase: Sha, open: z.boolean() }).nullable(),
   /** For a person's pull request: the head that is to be reviewed. */
   wanted: Sha.nullable(),
+  /** Who merged it with no green gate. It is reviewed all the same, so the merge does not end this ledger. */
+  bypassedBy: z.string().optional(),
   ended: Ending.nullable(),
   stop: Stop.nullable(),
   reviews: z.array(Review),

@@ -155,6 +155,7 @@ export type Chore = Pick<Assignment, "id" | "rules" | "secrets" | "commit" | "pa
 
 export type Duty = Assignment | Chore;
 
+/** Every protocol keeps these fields, so that a hub can tell any worker which of them to upgrade. */
 export const Claim = z.object({
   protocol: z.number(),
   attempt: z.string().regex(/^[1-9]\d{0,9}-[0-9a-z]{1,32}$/),

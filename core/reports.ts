@@ -1,5 +1,6 @@
 // What a worker's claims, checkpoints and results do to the ledger.
 import { type Kept, takeCheckpoint, writableTask } from "./checkpoints.ts";
+import { failErrand } from "./errands.ts";
 import type { Context, Facts } from "./facts.ts";
 import { type Assigned, type Job, type Ledger } from "./ledger.ts";
 import { takeInbox } from "./mail.ts";
@@ -8,7 +9,7 @@ import { WORKFLOW_PATH } from "./names.ts";
 import { conclude } from "./outcomes.ts";
 import { settleAsk } from "./talk.ts";
 import { closingTool, rule } from "./tool-calls.ts";
-import { endJob } from "./transitions.ts";
+import { endJob, halt } from "./transitions.ts";
 
 /** Who is speaking: the attempt, and the digest of the run and nonce that claimed it. */
 export interface Caller {
@@ -18,7 +19,7 @@ export interface Caller {
 
 export type Report = Caller &
   (
-    | { kind: "claim"; run: number; workflow: string | null }
+    | { kind: "claim"; run: number; workflow: string | null; mismatch?: string }
     | { kind: "checkpoint"; kept: Kept }
     | { kind: "tool"; call: ToolCall }
     | { kind: "finish"; finish: Finish & { kept?: Kept } }
@@ -61,7 +62,8 @@ export function receive(ledger: Ledger | null, report: Report, facts: Pick<Facts
   if ("failure" in outcome && outcome.failure === "handover") endJob(ledger, job, context);
 }
 
-function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number }, { now }: Context): void {
+function claim(ledger: Ledger, report: Extract<Report, { kind: "claim" }>, context: Context): void {
+  const { attempt, holder, run, mismatch } = report;
   const job = ledger.jobs.find((candidate) => candidate.attempt === attempt);
   if (!job) throw new Refusal("stale", "No quest has this attempt.");
   if (job.holder === holder) return;
@@ -69,8 +71,13 @@ function claim(ledger: Ledger, { attempt, holder, run }: Caller & { run: number 
   // A journal's claim comes late, and may bring the work of a job that has been stopped.
   if (job.state === "ended" && job.journal && job.parting) return void Object.assign(job, { holder, run });
   if (job.state === "ended") throw new Refusal("stale", "This attempt is over.");
-  Object.assign(job, { state: "running", holder, run, claimedAt: now });
+  Object.assign(job, { state: "running", holder, run, claimedAt: context.now });
   ledger.intents = ledger.intents.filter(({ act }) => act.kind !== "dispatch" || act.attempt !== attempt);
+  if (!mismatch) return;
+  // Every other job would be turned away too, and only its log would say why.
+  endJob(ledger, job, context);
+  for (const { id } of ledger.errands) failErrand(ledger, id, mismatch, true, context);
+  if (!ledger.ended) halt(ledger, { reason: "versions", detail: mismatch }, context);
 }
 
 /** The result is stored, so that a repeat of the call gets it again and does nothing. */

@@ -1,4 +1,5 @@
 // Who does each piece of a quest's work.
+import { isDrill, SCRIPTED_TEAM } from "./drill.ts";
 import type { Ledger } from "./ledger.ts";
 import { pathMatcher } from "./paths.ts";
 import { DEFAULT_ROLE, EDIT_TOOLS, ROLE_NAMES, roleNamed } from "./roles.ts";
@@ -8,8 +9,14 @@ import type { Task } from "./task.ts";
 import { targetsForTask } from "./task-settings.ts";
 import { type Agent, agentsCalled, agentsOf, approversFor, builtInAgent } from "./team.ts";
 
+export function standingTeam(ledger: Ledger, { agents }: Rules): Agent[] {
+  return isDrill(ledger) ? SCRIPTED_TEAM : agents;
+}
+
 /** The repository's agents, then the ones that were spawned for this quest, each within its maker's bounds. */
-export function teamOf({ quest }: Ledger, { agents }: Rules): Agent[] {
+export function teamOf(ledger: Ledger, rules: Rules): Agent[] {
+  const { quest } = ledger;
+  const agents = standingTeam(ledger, rules);
   const spawned = (quest?.spawned ?? []).flatMap(({ by, isStopped, ...own }): Agent[] => {
     const maker = agents.find(({ name }) => name === by);
     if (!maker || isStopped) return [];
@@ -84,9 +91,14 @@ function inField(agents: Agent[], { paths }: Task): Agent[] {
   return fitting.length > 0 ? fitting : agents.slice(0, 1);
 }
 
+/** Who can meet one entry of `gate.require` in this quest. */
+export function judgesOf(ledger: Ledger, rules: Rules, required: string): Agent[] {
+  return approversFor(standingTeam(ledger, rules), isDrill(ledger) ? "security" : required);
+}
+
 /** Nobody approves their own work. */
-export function approversOf({ quest }: Ledger, { agents }: Rules, required: string): Agent[] | Nobody {
-  const [approver] = approversFor(agents, required).filter(({ name }) => !quest?.authors.includes(name));
+export function approversOf(ledger: Ledger, rules: Rules, required: string): Agent[] | Nobody {
+  const [approver] = judgesOf(ledger, rules, required).filter(({ name }) => !ledger.quest?.authors.includes(name));
   return approver ? [approver] : nobody("approver", required);
 }
 

@@ -55,5 +55,6 @@ export const Stop = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("repository"), repository: z.string() }),
   z.object({ reason: z.literal("refused"), act: z.enum(["dispatch", "keep", "branch", "pull"]), detail: z.string() }),
   z.object({ reason: z.literal("pull_closed") }),
+  z.object({ reason: z.literal("versions"), detail: z.string() }),
 ]);
 export type Stop = z.infer<typeof Stop>;

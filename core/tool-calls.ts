@@ -8,9 +8,9 @@ import { hasAsked } from "./questions.ts";
 import { accept, type Author, type Grant, lacks, refuse, type Ruling } from "./ruling.ts";
 import { explain } from "./schema.ts";
 import { request, spawn, stop } from "./spawning.ts";
-import { agentNamed } from "./staff.ts";
+import { agentNamed, judgesOf } from "./staff.ts";
 import { ask, reply, send } from "./talk.ts";
-import { type Agent, approversFor, type AssignmentKind } from "./team.ts";
+import { type Agent, type AssignmentKind } from "./team.ts";
 import { CLOSING_TOOL, type Input, TOOL_ARGUMENTS, type ToolName } from "./tools.ts";
 
 interface Tool<Name extends ToolName> {
@@ -112,7 +112,7 @@ function verdict(
     if (!agent.permissions.can_approve) return refuse(lacks(agent, "can_approve"));
     if (ledger.quest?.authors.includes(agent.name))
       return refuse(`${agent.name} wrote part of this change, and cannot judge it.`);
-    const isMeant = approversFor(rules.agents, work.required ?? "").includes(agent);
+    const isMeant = judgesOf(ledger, rules, work.required ?? "").includes(agent);
     return isMeant ? accept() : refuse(`${agent.name} cannot speak for ${work.required}.`);
   }
   const criteria = taskOf(ledger, work.task)?.acceptance.length ?? 0;

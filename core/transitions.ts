@@ -84,7 +84,7 @@ export function halt(ledger: Ledger, stop: Stop, context: Context): void {
   if (JSON.stringify(ledger.stop) === JSON.stringify(stop) || (stop.reason === "failed" && ledger.stop)) return;
   ledger.stop = stop;
   withdraw(ledger, "notice");
-  if (ledger.quest) callPeople(ledger, { kind: "notice" }, context);
+  if (ledger.quest ?? ledger.bypassedBy) callPeople(ledger, { kind: "notice" }, context);
 }
 
 /** One new comment now, and one reminder if it is not answered. */

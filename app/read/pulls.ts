@@ -28,7 +28,10 @@ const comparisons = new LRUCache<string, Comparison>({
   sizeCalculation: ({ commits }) => (commits?.length ?? 0) + 10,
 });
 
-export async function compare(remote: Remote, { baseRef, headRefOid }: PullNode): Promise<Comparison> {
+export async function compare(
+  remote: Remote,
+  { baseRef, headRefOid }: { baseRef: { target: { oid: string } } | null; headRefOid: string },
+): Promise<Comparison> {
   const basehead = `${baseRef?.target.oid}...${headRefOid}`;
   const key = `${remote.id}:${basehead}`;
   const known = comparisons.get(key);

@@ -56,6 +56,12 @@ export function gateFace(standing: Standing, ledger: Ledger | null, context: Con
         ),
       };
     }
+    case "drill":
+      return {
+        conclusion: "failure",
+        title: "A scripted quest never passes the gate",
+        summary: `${pull} is a test of the installation by \`questline doctor --live\`. No model has read it. Close it.`,
+      };
     case "exempt":
       return {
         conclusion: "success",

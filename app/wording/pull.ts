@@ -151,7 +151,7 @@ export function overrideLine({ by, head, reason }: Override): string {
 }
 
 /** `unplaced` are the findings that have no new comment on a line of the diff. */
-export function reviewBody({ reviews, quest }: Ledger, review: Review, unplaced: Finding[]): string {
+export function reviewBody({ reviews, quest, bypassedBy }: Ledger, review: Review, unplaced: Finding[]): string {
   const earlier = reviews.slice(0, reviews.indexOf(review)).filter(({ required }) => required === review.required);
   const unposted = earlier.slice(
     Math.max(
@@ -168,7 +168,9 @@ export function reviewBody({ reviews, quest }: Ledger, review: Review, unplaced:
     gone.size > 0 && paragraphs("Found in earlier rounds, and fixed since:", findingList([...gone.values()])),
     !review.approved &&
       !quest &&
-      "**Next:** push a fix, or comment `/quest fix` to hand the findings, inline ones too, to dev.",
+      (bypassedBy
+        ? `**Next:** @${bypassedBy}, this code is merged already. Fix it in a new pull request, or revert it.`
+        : "**Next:** push a fix, or comment `/quest fix` to hand the findings, inline ones too, to dev."),
     "This is an agent's review. It counts through the `questline/gate` check, and never as a person's approval.",
   );
   return fit(text, BODY_CHARS);

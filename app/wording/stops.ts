@@ -59,6 +59,8 @@ function describe(ledger: Ledger, stop: Stop, { url, rules, neighbours = [] }: S
         headline: "The plan waits for your approval",
         details: `It has ${count(quest?.tasks.filter(isUnfinished).length ?? 0, "task")} to do. No runner waits meanwhile.`,
       };
+    case "versions":
+      return { headline: "The hub and the Action cannot work together", details: quoted(stop.detail) };
     case "combined":
       return {
         headline: "The tasks pass alone, and fail together",

@@ -12,6 +12,7 @@ import { findRun } from "../read/runs.ts";
 import type { Repository } from "../repository.ts";
 import type { Scene } from "../scene.ts";
 import { ciText } from "../wording/conversation.ts";
+import { hindsightText } from "../wording/hindsight.ts";
 import { STATUS_KEY } from "../wording/markers.ts";
 import { type CheckLink, CI_NEEDS_CLICK, commitMessage, overrideLine, pullBody, styled } from "../wording/pull.ts";
 import { noticeText, reminderText, statusText } from "../wording/status.ts";
@@ -66,6 +67,10 @@ export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean)
   if (act.kind === "dispatch" && job) return await refusing("dispatch", dispatch(stage, job, mayHaveRun));
   if (act.kind === "cancel" && job) await cancel(remote, job);
   if (act.kind === "say") await postOnce(remote, act.on, `say-${intent.id}`, sayText(act), mayHaveRun);
+  if (act.kind === "notice" && ledger.bypassedBy) {
+    const text = hindsightText(ledger, { url: remote.url, rules: context.rules });
+    await postOnce(remote, ledger.number, `notice-${intent.id}`, text, mayHaveRun);
+  }
   const override = act.kind === "override" && ledger.overrides.findLast(({ head }) => head === act.head);
   if (override && ledger.pull) {
     await postOnce(remote, ledger.pull.number, `override-${intent.id}`, overrideLine(override), mayHaveRun);

@@ -66,7 +66,7 @@ export async function postReview(remote: Remote, ledger: Ledger, review: Review,
   const patches = new Map(files.map(({ filename, patch }) => [filename, patch]));
   const isInDiff = (finding: Finding): boolean =>
     fresh.includes(finding) && shows(patches.get(finding.path ?? "") ?? "", finding.line ?? 0);
-  const event = isPersons && !review.approved ? "REQUEST_CHANGES" : "COMMENT";
+  const event = isPersons && !review.approved && !ledger.bypassedBy ? "REQUEST_CHANGES" : "COMMENT";
   // One comment outside the diff fails the whole review, and the diff can move under us. The App's own takes only comments.
   if (
     (await unless([422], post(event, isInDiff))) ??

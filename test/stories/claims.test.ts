@@ -77,11 +77,9 @@ test("a foreign claim is refused and changes nothing", async () => {
     await claim({ workflow_ref: workflow("ci.yml", "main"), job_workflow_ref: workflow("ci.yml", "main") }),
     await claim({ job_workflow_ref: "evil/app/.github/workflows/reused.yml@refs/heads/main" }),
     await claim({ event_name: "pull_request" }),
-    await claim({}, { protocol: 2 }),
   ];
   expect(answers.map(({ status, refusal }) => `${status} ${refusal}`)).toEqual(answers.map(() => "401 denied"));
   expect(answers[2].message).toContain(it.hub.url);
-  expect(answers.at(-1).message).toContain("Upgrade the hub");
   expect([await claim({}, { attempt: "1-guess" }), await claim({}, { attempt: "77-guess" })]).toMatchObject([
     { refusal: "stale" },
     { refusal: "stale" },
