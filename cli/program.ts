@@ -1,6 +1,7 @@
 // Each command's code loads only when it runs, so that --help is instant.
 import { Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../package.json" with { type: "json" };
+import { addInit } from "./init/command.ts";
 import type { LocalOptions } from "./local.ts";
 import { UserError } from "./user-error.ts";
 import type { TeamOptions } from "./validate.ts";
@@ -14,6 +15,8 @@ program
   .command("demo")
   .description("run a whole quest on a sample repository, with a scripted agent and no account or key")
   .action(async () => (await import("./demo/demo.ts")).demo());
+
+addInit(program);
 
 program
   .command("local")

@@ -89,11 +89,11 @@ async function teamOf(root: string, config?: string, elsewhere?: Elsewhere): Pro
 }
 
 function settingsOf({ config, agents }: LoadedTeam): Partial<WorkflowOptions> & Pick<Plan, "secrets"> {
-  const { runs_on, toolchains, services } = config;
+  const { label, runs_on, toolchains, services } = config;
   // In the step's `env`, a reserved name would steer the worker itself or hand it the App's key.
   const allowed = agents.map(({ secrets }) => ({ secrets: secrets.filter((name) => !secretNameProblem(name)) }));
   const secrets = workflowSecrets(config, allowed).filter((name) => !isReserved(name) && !SECRET_NAMES.includes(name));
-  return { runs_on, toolchains, services, secrets: secrets.toSorted() };
+  return { label, runs_on, toolchains, services, secrets: secrets.toSorted() };
 }
 
 async function planAction(root: string, { uses }: Settled, { changes, outcomes }: Draft): Promise<void> {

@@ -354,6 +354,13 @@ export interface DependencyChange {
   vulnerabilities?: { severity: string; advisory_ghsa_id: string; advisory_summary: string }[];
 }
 
+export interface Environment {
+  id: number;
+  name: string;
+  policy: { protected_branches: boolean; custom_branch_policies: boolean } | null;
+  branches: { id: number; name: string; type: string }[];
+}
+
 export interface Repository {
   id: number;
   name: string;
@@ -380,6 +387,10 @@ export interface Repository {
   verified: Set<string>;
   secrets: Record<string, string>;
   variables: Record<string, string>;
+  /** By lower-case name. */
+  environments?: Map<string, Environment>;
+  /** GitHub's default, but not the stand-in's: a job's token may not open a pull request. */
+  barsActionsPulls?: boolean;
   /** Issue or pull request N is at index N - 1. */
   issues: Issue[];
   comments: Map<number, Comment>;

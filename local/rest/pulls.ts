@@ -10,7 +10,7 @@ import { isPullRequest } from "../model/issues.ts";
 import { mergeability, mergePull, NOT_COMPUTED } from "../model/merges.ts";
 import { createPull, diffSinceFork, updatePull } from "../model/pulls.ts";
 import type { PullRequest } from "../model/records.ts";
-import { found } from "../model/refusal.ts";
+import { found, Refusal } from "../model/refusal.ts";
 import { commitBySha, diffReply, MAX_LISTED_FILES } from "./commits.ts";
 import { hasWantedState, inWantedOrder, issueOf, writeTo } from "./issues.ts";
 
@@ -58,7 +58,9 @@ function listPulls(call: Call): Promise<Reply> {
 export const pullRoutes: Routes = {
   "GET REPO/pulls": listPulls,
   "POST REPO/pulls": async (call) => {
-    call.read("contents");
+    if (call.read("contents").repo.barsActionsPulls && call.caller.kind === "job") {
+      throw new Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.");
+    }
     const issue = await createPull(call.write("pull_requests", "read"), call.body(NewPull));
     return new Reply(201, pullJson(call, issue, NOT_COMPUTED));
   },

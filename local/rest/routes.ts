@@ -14,6 +14,7 @@ import { linkRoutes } from "./links.ts";
 import { pullRoutes } from "./pulls.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { rulesetRoutes } from "./rulesets.ts";
+import { settingRoutes } from "./settings.ts";
 
 export function restRoutes(runner: Runner, logs: LogLinks): Routes {
   return {
@@ -30,6 +31,7 @@ export function restRoutes(runner: Runner, logs: LogLinks): Routes {
     ...commitRoutes,
     ...dependencyRoutes,
     ...rulesetRoutes,
+    ...settingRoutes,
     ...actionRoutes(runner, logs),
   };
 }
