@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../package.json" with { type: "json" };
 import { addInit } from "./init/command.ts";
+import type { BoardOptions, UsageOptions } from "./board/board.ts";
 import type { LocalOptions } from "./local.ts";
 import { UserError } from "./user-error.ts";
 import type { TeamOptions } from "./validate.ts";
@@ -52,6 +53,25 @@ Settings, from the environment or .env:
   )
   .action(async (options: { port?: string; host?: string }) => (await import("./serve.ts")).serve(options));
 
+program
+  .command("board")
+  .description("show this repository's quests, with those that need you first; it takes your GitHub token, and no hub")
+  .option("--repo <owner/name>", "another repository than the remote `origin`")
+  .addOption(new Option("--md", "print Markdown").conflicts("json"))
+  .option("--json", "print {quests, counts, problems}")
+  .option("--watch", "keep it up to date")
+  .addOption(new Option("--web", "serve the board's pages on this machine").conflicts(["md", "json", "watch"]))
+  .addOption(new Option("--port <port>", "for --web (default: a free one)").argParser(portNumber).implies({ web: true }).conflicts(["md", "json", "watch"]))
+  .action(async (options: BoardOptions) => (await import("./board/board.ts")).board(options));
+
+program
+  .command("usage")
+  .description("total tokens, cost and runner minutes by agent, model and outcome, gate reviews included")
+  .option("--repo <owner/name>", "another repository than the remote `origin`")
+  .option("--since <when>", "7d, 4w, 2027-01, 2027-01-31 or all (default: 30d)")
+  .option("--json", "print {since, total, by, days, problems}")
+  .action(async (options: UsageOptions) => (await import("./board/board.ts")).usage(options));
+
 teamCommand("validate", "check the config and agent files, and exit 1 on an error")
   .option("--json", "print {agents, problems}")
   .action(async (dir: string, options: TeamOptions) => (await import("./validate.ts")).validate(dir, options));
@@ -71,6 +91,11 @@ function teamCommand(name: string, description: string): Command {
 function milliseconds(value: string): number {
   if (!/^\d{1,5}$/.test(value.trim()))
     throw new InvalidArgumentError("Give a whole number of milliseconds below 100000.");
+  return Number(value);
+}
+
+function portNumber(value: string): number {
+  if (!/^\d+$/.test(value.trim()) || Number(value) > 65_535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
   return Number(value);
 }
 

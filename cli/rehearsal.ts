@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Octokit } from "@octokit/rest";
 import { parse } from "yaml";
+import { CALLBACK_PATH } from "../app/board/paths.ts";
 import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
 import { WORKFLOW_PATH } from "../core/names.ts";
 import { type RepositoryOptions, startGitHub } from "../local/index.ts";
@@ -89,6 +90,8 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     appId,
     privateKey,
     webhookSecret,
+    clientId: github.signIn.clientId,
+    clientSecret: github.signIn.clientSecret,
     apiUrl: github.apiUrl,
     host: "127.0.0.1",
     port: 0,
@@ -121,6 +124,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   for (const other of options.others ?? []) await install(other);
   if (mode === "app") {
     github.setWebhookUrl(hub.webhookUrl);
+  github.signIn.callbackUrl = hub.url + CALLBACK_PATH;
     await hub.sweep();
   }
   return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };

@@ -14,6 +14,7 @@ import { keyFor } from "./http/authenticate.ts";
 import type { Delivery, Exchange } from "./http/exchange.ts";
 import { mountGitTransport } from "./http/git-transport.ts";
 import { LogLinks } from "./http/log-links.ts";
+import { SignIn } from "./http/sign-in.ts";
 import { type Send, Webhooks } from "./http/webhooks.ts";
 import { watchQueues } from "./model/merge-queue.ts";
 import type { DependencyChange, Job, Repository, Role } from "./model/records.ts";
@@ -73,6 +74,8 @@ export interface GitHub extends CheckControls, Partial<Triggers> {
   apiUrl: string;
   oidcIssuer: string;
   app: { id: number; slug: string; privateKey: string; webhookSecret: string; installationId: number };
+  /** The App's OAuth client, and where GitHub sends those who sign in to it. */
+  signIn: Pick<SignIn, "clientId" | "clientSecret" | "callbackUrl">;
   tokens: { admin: string; writer: string; triager: string; reader: string };
   faults: Faults;
   /** Answers a request in this process, with no socket. */
@@ -143,6 +146,8 @@ export async function assembleGitHub(
   app.get("/_local/stats", (context) => context.json(stats()));
   oidc.mount(app);
   logs.mount(app);
+  const signIn = new SignIn(world);
+  signIn.mount(app);
   runner.artifacts.mount(app);
   mountGitTransport(app, world);
   api.mount(app, { ...graphqlRoutes, ...restRoutes(runner, logs) });
@@ -152,6 +157,7 @@ export async function assembleGitHub(
     ...triggers,
     apiUrl: url,
     oidcIssuer: oidc.issuer,
+    signIn,
     app: {
       id: world.app.id,
       slug: world.app.slug,

@@ -38,7 +38,8 @@ export function scopeOf(issue: Issue): string {
 /** A token needs `level` on `scope`; a person needs `role`. */
 export function has(caller: Caller, repo: Repository, scope: string, level: "read" | "write", role: Role): boolean {
   if (!isActor(caller)) return false;
-  const { grant, account } = caller;
+  const { grant, through, account } = caller;
+  if (through && !(covers(through, repo) && allows(through.permissions, scope, level))) return false;
   if (!grant) return isAtLeast(roleIn(repo, account), role);
   return covers(grant, repo) && allows(grant.permissions, scope, level);
 }
@@ -54,7 +55,7 @@ export function canWrite(caller: Caller, repo: Repository, scope: string, role: 
 
 export function forbidden(caller: Caller): Refusal {
   if (!isActor(caller)) return new Refusal(401, "Requires authentication");
-  return new Refusal(403, `Resource not accessible by ${caller.grant ? "integration" : "personal access token"}`);
+  return new Refusal(403, `Resource not accessible by ${(caller.grant ?? caller.through) ? "integration" : "personal access token"}`);
 }
 
 /** The repository, unless the caller may not even know of it. */
@@ -67,5 +68,6 @@ export function readableIssues<T extends Issue>(caller: Caller, issues: T[]): T[
 }
 
 export function mayChangeWorkflows(actor: Actor): boolean {
-  return !actor.grant || allows(actor.grant.permissions, "workflows", "write");
+  const grant = actor.grant ?? actor.through;
+  return !grant || allows(grant.permissions, "workflows", "write");
 }

@@ -40,6 +40,8 @@ export interface Actor {
   account: Account;
   integration?: Integration;
   grant?: Grant;
+  /** For a person who signed in to an App: their token allows only what both they and the App may do. */
+  through?: Grant;
 }
 
 export type Caller = Actor | { kind: "anonymous" } | { kind: "app" };

@@ -117,7 +117,7 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
     const random = (bytes: number): string => randomBytes(bytes).toString("hex");
     const token =
       actor.kind === "user"
-        ? `ghp_${random(18)}`
+        ? `${actor.through ? "ghu" : "ghp"}_${random(18)}`
         : `ghs_${actor.integration?.id}_${random(18)}.${random(64)}.${random(32)}`;
     this.tokens.set(token, actor);
     return token;
@@ -125,13 +125,15 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
 
   /** The token stays known, so that calls made with it are still counted. */
   revoke(token: string): void {
-    const grant = this.tokens.get(token)?.grant;
+    const actor = this.tokens.get(token);
+    const grant = actor?.grant ?? actor?.through;
     if (grant) grant.expiresAt = -Infinity;
   }
 
   holderOf(token: string): Actor {
     const actor = this.tokens.get(token);
-    if (!actor || (actor.grant && actor.grant.expiresAt <= this.now())) throw new Refusal(401, "Bad credentials");
+    const { expiresAt = Infinity } = actor?.grant ?? actor?.through ?? {};
+    if (!actor || expiresAt <= this.now()) throw new Refusal(401, "Bad credentials");
     return actor;
   }
 

@@ -3,8 +3,8 @@ import { tokenOf } from "../http/authenticate.ts";
 import { type Call, Reply, type Routes } from "../http/call.ts";
 import { appJson, installationJson, profileJson, timestamp, userJson } from "../json/accounts.ts";
 import { repositoryJson } from "../json/repositories.ts";
-import { allows, canWrite, covers, forbidden, has, isAtLeast, roleIn } from "../model/access.ts";
-import type { Grant, Permissions, Role } from "../model/records.ts";
+import { allows, canWrite, covers, forbidden, grantedRole, has, isAtLeast, roleIn } from "../model/access.ts";
+import type { Grant, Permissions, Repository, Role } from "../model/records.ts";
 import { found, invalid, Refusal } from "../model/refusal.ts";
 import { createFork } from "../model/repositories.ts";
 import type { World } from "../model/world.ts";
@@ -80,6 +80,12 @@ function roleFlags(role: Role): Record<string, boolean> {
   return Object.fromEntries(Object.entries(flags).map(([flag, least]) => [flag, isAtLeast(role, least)]));
 }
 
+/** Only access that was given counts, not that a repository is public. */
+function sharedWithApp({ actor, world }: Call): Repository[] {
+  if (!actor.through) throw new Refusal(403, "You must authenticate with an access token authorized to a GitHub App.");
+  return world.installedRepositories.filter((repo) => grantedRole(repo, actor.account) !== "none");
+}
+
 function permissionOf(call: Call): object {
   const { world, repo, actor } = call;
   if (!has(actor, repo, "metadata", "read", "write")) {
@@ -136,6 +142,15 @@ export const appRoutes: Routes = {
   "GET /user": ({ world, actor }) => {
     if (actor.grant) throw forbidden(actor);
     return profileJson(world, actor.account);
+  },
+  "GET /user/installations": (call) =>
+    call.countedPage("installations", sharedWithApp(call).length > 0 ? [call.world] : [], installationJson),
+  "GET /user/installations/:id/repositories": (call) => {
+    const { world, actor } = call;
+    return call.countedPage("repositories", found(call.number("id") === world.installationId ? sharedWithApp(call) : undefined), (repo) => ({
+      ...repositoryJson({ world, repo }),
+      permissions: roleFlags(roleIn(repo, actor.account)),
+    }));
   },
   "GET /users/:login": (call) =>
     profileJson(call.world, found(call.world.accounts.get(call.param("login").toLowerCase()))),
