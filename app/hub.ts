@@ -6,6 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { type Options, Probot, ProbotOctokit } from "probot";
 import { hubBoard } from "./board/index.ts";
+import { CallsUnderWay } from "./calls-under-way.ts";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
 import { Keys } from "./keys.ts";
@@ -120,6 +121,7 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
       keys,
       signal,
       calls: new WorkerCalls(installations, keys),
+      underWay: new CallsUnderWay(timing.hold, () => installations.isHolding),
     });
     const sweeper = setInterval(() => void sweep(), timing.sweep);
     void sweep();

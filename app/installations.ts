@@ -25,7 +25,7 @@ export class Installations {
   readonly #services: Services;
   readonly #installations = new Map<number, Installation>();
   readonly #watches = new Map<number, Watch>();
-  readonly #sweeps = new Map<number, PQueue>();
+  readonly #sweeps = new WeakMap<Installation | Watch, PQueue>();
 
   constructor(app: OwnApp, services: Services) {
     this.#app = { ...app, mint: (installation, scope) => mintGrant(app.octokit, installation, scope) };
@@ -36,12 +36,19 @@ export class Installations {
     return [...this.#watches.values()].some(({ isBusy }) => isBusy);
   }
 
+  /** Whether a needed request is waiting for a rate limit. */
+  get isHolding(): boolean {
+    return [...this.#installations.values()].some(({ limits }) => limits.isHolding);
+  }
+
   /** With `defaultBranch`, the caller has it fresh from GitHub, and the name too: the repository may have been renamed. */
   watch({ installation: installationId, repositoryId: id, repository }: Place, defaultBranch?: string): Watch {
     const [owner = "", repo = ""] = repository.split("/");
     const address = { at: { owner, repo }, url: `${webUrl(this.#app.apiUrl)}/${repository}` };
     const installation = this.#installation(installationId);
-    const reach = { installation, octokit: installation.octokit, ...address };
+    const known = this.#watches.get(id)?.repository.remote;
+    const octokit = known?.installation === installation ? known.octokit : installation.client({ repository: id });
+    const reach = { installation, octokit, ...address };
     const all = (): Repository[] => this.#watchesOf(installationId).map((each) => each.repository);
     const watch = this.#watches.get(id) ?? new Watch({ id, appId: this.#app.id, ...reach }, this.#services, all);
     this.#watches.set(id, watch);
@@ -91,14 +98,11 @@ export class Installations {
     }
     await Promise.all(
       active.map(async ({ id, created_at }) => {
-        this.#installation(id).installedAt = Math.floor(Date.parse(created_at) / 1000) * 1000;
-        const sweeps = this.#sweeps.get(id) ?? new PQueue({ concurrency: 1 });
-        this.#sweeps.set(id, sweeps);
-        if (sweeps.size > 0) return;
-        await sweeps.add(async () => {
-          await this.#guarded(this.#list(id));
-          for (const watch of this.#watchesOf(id)) await this.#guarded(watch.sweep(() => this.moved(watch)));
-        });
+        const installation = this.#installation(id);
+        installation.installedAt = Math.floor(Date.parse(created_at) / 1000) * 1000;
+        await this.#inTurn(installation, () => this.#list(id));
+        const sweep = (watch: Watch): Promise<void> => this.#inTurn(watch, () => watch.sweep(() => this.moved(watch)));
+        await Promise.all(this.#watchesOf(id).map(sweep));
       }),
     );
   }
@@ -140,8 +144,14 @@ export class Installations {
     return installation;
   }
 
-  async #guarded(work: Promise<void>): Promise<void> {
+  /** After the part of an earlier sweep that is under way, unless another is waiting for that already. */
+  async #inTurn(swept: Installation | Watch, part: () => Promise<void>): Promise<void> {
     const { log, signal } = this.#services;
-    await work.catch((error: unknown) => signal.aborted || log.warn(loggable(error), "Part of a sweep failed"));
+    const sweeps = this.#sweeps.get(swept) ?? new PQueue({ concurrency: 1 });
+    this.#sweeps.set(swept, sweeps);
+    if (sweeps.size > 0) return;
+    await sweeps
+      .add(part)
+      .catch((error: unknown) => signal.aborted || log.warn(loggable(error), "Part of a sweep failed"));
   }
 }

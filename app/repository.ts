@@ -17,6 +17,9 @@ import type { Timing } from "./timing.ts";
 import { ConfigCheck } from "./write/config-check.ts";
 import { Gate } from "./write/gate.ts";
 
+/** When the hour's writes are nearly spent, more jobs would be paid for only to wait for them. */
+const JOBS_WHEN_SCARCE = 2;
+
 export interface Services {
   keys: Keys;
   timing: Timing;
@@ -93,6 +96,11 @@ export class Repository {
     return rules;
   }
 
+  jobLimit(rules = this.rules): number {
+    const { isScarce } = this.remote.installation.limits.writes;
+    return Math.min(rules?.config.max_jobs ?? 0, isScarce ? JOBS_WHEN_SCARCE : Infinity);
+  }
+
   context(
     number: number,
     { rules, neighbours, touched = new Map() }: Pick<Context, "rules" | "neighbours"> & Partial<Context>,
@@ -100,6 +108,7 @@ export class Repository {
     return {
       rules,
       touched,
+      jobLimit: this.jobLimit(rules),
       neighbours,
       others: this.slots.othersThan(number),
       pools: this.spending.pools(number, rules, Date.now()),

@@ -8,25 +8,28 @@ import { LIMITS } from "../core/limits.ts";
 import { Checkpoint, Claim, Finish, Progress, Refusal, ToolCall } from "../core/messages.ts";
 import { explain } from "../core/schema.ts";
 import type { boardRoutes } from "./board/routes.ts";
+import type { CallsUnderWay } from "./calls-under-way.ts";
 import { loggable } from "./github/errors.ts";
 import type { Keys, Ticket } from "./keys.ts";
 import type { Oidc } from "./oidc.ts";
 import type { WorkerCalls } from "./worker-calls.ts";
 
 const STATUS = { stale: 409, denied: 401, invalid: 422 } as const;
+const QUEUED = { queued: true, message: "The hub is waiting for GitHub's rate limits. Ask again." };
 
 interface Parts {
   log: Logger;
   oidc: Oidc;
   keys: Keys;
   calls: WorkerCalls;
+  underWay: CallsUnderWay;
   signal: AbortSignal;
   board: ReturnType<typeof boardRoutes>;
 }
 
 type WithTicket = { Variables: { ticket: Ticket } };
 
-export function routes({ log, oidc, keys, calls, signal, board }: Parts): Hono {
+export function routes({ log, oidc, keys, calls, underWay, signal, board }: Parts): Hono {
   const app = new Hono();
   app.route("/", board);
   app.get("/", (c) => c.text("Questline's hub is running.\n"));
@@ -38,22 +41,29 @@ export function routes({ log, oidc, keys, calls, signal, board }: Parts): Hono {
     c.set("ticket", await keys.check(bearer(c)));
     await next();
   });
-  app.post("/worker/claim", limit(4096), async (c) =>
-    c.json(await calls.claim(await oidc.verify(bearer(c)), await read(c, Claim))),
-  );
-  app.post("/worker/tool", ticketed, small, async (c) =>
-    c.json(await calls.tool(c.var.ticket, await read(c, ToolCall))),
-  );
-  app.post("/worker/finish", ticketed, large, async (c) =>
-    c.json({ assignment: await calls.finish(c.var.ticket, await read(c, Finish)) }),
-  );
-  app.post("/worker/progress", ticketed, small, async (c) =>
-    c.json(await calls.progress(c.var.ticket, await read(c, Progress))),
-  );
-  app.post("/worker/checkpoint", ticketed, large, async (c) => {
-    await calls.checkpoint(c.var.ticket, await read(c, Checkpoint));
-    return c.json({});
+  const once = async (c: Context, caller: object, work: () => Promise<object>): Promise<Response> => {
+    const answer = await underWay.answer([c.req.path, JSON.stringify(caller), await c.req.text()], work);
+    return answer ? c.json(answer) : c.json(QUEUED, 429, { "retry-after": "1" });
+  };
+  app.post("/worker/claim", limit(4096), async (c) => {
+    const claims = await oidc.verify(bearer(c));
+    return await once(c, claims, async () => calls.claim(claims, await read(c, Claim)));
   });
+  app.post("/worker/tool", ticketed, small, (c) =>
+    once(c, c.var.ticket, async () => calls.tool(c.var.ticket, await read(c, ToolCall))),
+  );
+  app.post("/worker/finish", ticketed, large, (c) =>
+    once(c, c.var.ticket, async () => ({ assignment: await calls.finish(c.var.ticket, await read(c, Finish)) })),
+  );
+  app.post("/worker/progress", ticketed, small, (c) =>
+    once(c, c.var.ticket, async () => calls.progress(c.var.ticket, await read(c, Progress))),
+  );
+  app.post("/worker/checkpoint", ticketed, large, (c) =>
+    once(c, c.var.ticket, async () => {
+      await calls.checkpoint(c.var.ticket, await read(c, Checkpoint));
+      return {};
+    }),
+  );
 
   app.onError((error, c) => {
     if (error instanceof Refusal) return c.json({ refusal: error.kind, message: error.message }, STATUS[error.kind]);

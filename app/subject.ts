@@ -306,7 +306,7 @@ export class Subject implements Desk {
         context,
         reports,
       );
-      slots.update(this.number, demand, before.rules.config.max_jobs);
+      slots.update(this.number, demand, this.#repository.jobLimit(before.rules));
       const reading = { ...before, ledger };
       this.neighbours = before.neighbours;
       for (const reply of replies) await sendReply(this.#repository, reply, reading);

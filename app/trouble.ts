@@ -17,7 +17,7 @@ export interface Trouble {
 
 /** Never rejects: GitHub may be refusing this too. */
 export async function ownUpTo(repository: Repository, trouble: Trouble): Promise<void> {
-  const { remote, gate, ledgers, slots, rules, services } = repository;
+  const { remote, gate, ledgers, slots, services } = repository;
   const { number, error, setbacks, isGateSettled } = trouble;
   const say = async (key: string, text: string): Promise<void> => {
     if (!(await findComment(remote, number, key))) await postComment(remote, number, key, text);
@@ -25,7 +25,7 @@ export async function ownUpTo(repository: Repository, trouble: Trouble): Promise
   const isLedgers = error instanceof LedgerTrouble;
   const ledger = ledgers.cached(number);
   try {
-    if (isLedgers || setbacks >= SETBACKS.comment) slots.update(number, undefined, rules?.config.max_jobs ?? 0);
+    if (isLedgers || setbacks >= SETBACKS.comment) slots.update(number, undefined, repository.jobLimit());
     if (!isGateSettled && (isLedgers || setbacks >= SETBACKS.gate)) await gate.distrust(number);
     if (isLedgers) {
       await say(

@@ -199,7 +199,7 @@ export class Watch {
       if (subject.hasSilentJob || subject.hasTaskNews) numbers.push(number);
       else if (subject.isOver) this.#forget(number);
     }
-    this.repository.slots.offer(this.repository.rules?.config.max_jobs ?? 0);
+    this.repository.slots.offer(this.repository.jobLimit());
     await this.recheck(numbers);
     this.#sweptAt = began;
   }

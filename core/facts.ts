@@ -171,6 +171,8 @@ export interface Facts {
 }
 
 export interface Context {
+  /** The repository's `max_jobs`, or fewer while GitHub's limits leave too few writes for them. */
+  jobLimit?: number;
   rules: Rules;
   now: number;
   /** In `actions` mode no job can reach the hub. Each is given its work when it is asked for, and keeps a journal. */

@@ -96,7 +96,7 @@ export function isNearLimit(job: Job, context: Context): boolean {
 /** A job never idles: it gets work of its own lane at once, or it ends. */
 function fill(ledger: Ledger, works: Work[], asked: Pick<Demand, "isUrgent" | "waitsFor">, context: Context): Demand {
   const { others, rules, now } = context;
-  const limit = rules.config.max_jobs;
+  const limit = context.jobLimit ?? rules.config.max_jobs;
   const wants = underWay(ledger).length + works.length;
   const demand: Demand = {
     number: ledger.number,

@@ -2,10 +2,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import { statusOf } from "./errors.ts";
+import type { FieldError } from "./graphql.ts";
+import type { Urgency } from "./pacer.ts";
+import { isAboutRate, type Outgoing, RateLimits } from "./rate-limits.ts";
 
 const MINUTE = 60_000;
 const TRIES = 4;
+/** GitHub allows 100, and a second hub may be running. */
+const AT_ONCE = 50;
 const API_VERSION = "2022-11-28";
 
 export interface App {
@@ -28,6 +34,15 @@ export interface Grant {
   mayWriteWorkflows: boolean;
 }
 
+/** How a client's requests are sent. */
+export interface Terms {
+  /** Whose share of the rate limits they come from. */
+  repository: number;
+  urgency?: Urgency;
+  /** Awaited just before each write, however long that has waited. It throws to call the write off. */
+  confirm?: () => Promise<void>;
+}
+
 type Response = Awaited<ReturnType<Octokit["request"]>>;
 const isMutation = (query: unknown): boolean => typeof query === "string" && query.startsWith("mutation");
 const silent = (): void => undefined;
@@ -35,6 +50,7 @@ const silent = (): void => undefined;
 export class Installation {
   readonly id: number;
   readonly octokit: Octokit;
+  readonly limits: RateLimits;
   /** When the App was installed, once a sweep has read it. Older labels and comments were not meant for it. */
   installedAt = 0;
   /** Answers that do not change and cost a request to get, such as that a blob is stored. */
@@ -49,23 +65,33 @@ export class Installation {
     fetchMethod: async (name) =>
       (await this.#app.mint(this.id, { repositories: [name], permissions: { contents: "read" } })).token,
   });
-  #pausedUntil = 0;
-  #writes: number[] = [];
+  readonly #sending = new PQueue({ concurrency: AT_ONCE });
 
   constructor(app: App, id: number) {
     this.id = id;
     this.#app = app;
+    this.limits = new RateLimits(app.signal);
+    this.octokit = this.client({ repository: 0 });
+  }
+
+  client({ repository, urgency = "needed", confirm }: Terms): Octokit {
+    const { apiUrl, fetch, signal } = this.#app;
     // Expected answers such as 304 and 404 are not errors to log; callers report the real ones.
     const log = { debug: silent, info: silent, warn: silent, error: silent };
-    this.octokit = new Octokit({ baseUrl: app.apiUrl, userAgent: "questline", log, request: { fetch: app.fetch } });
-    this.octokit.hook.wrap("request", (request, options) => {
-      const isRead = options.method === "GET" || (options.url.endsWith("/graphql") && !isMutation(options.query));
-      return this.#send(isRead, async (token) => {
+    const octokit = new Octokit({ baseUrl: apiUrl, userAgent: "questline", log, request: { fetch } });
+    octokit.hook.wrap("request", (request, options) => {
+      const quota = options.url.endsWith("/graphql") ? "graphql" : "core";
+      const isWrite = quota === "graphql" ? isMutation(options.query) : options.method !== "GET";
+      const isConditional = "if-none-match" in options.headers;
+      return this.#send({ repository, urgency, quota, isWrite, isConditional }, confirm, async (token) => {
         Object.assign(options.headers, { authorization: `token ${token}`, "x-github-api-version": API_VERSION });
-        options.request = { ...options.request, signal: AbortSignal.any([app.signal, AbortSignal.timeout(MINUTE)]) };
-        return await request(options);
+        options.request = { ...options.request, signal: AbortSignal.any([signal, AbortSignal.timeout(MINUTE)]) };
+        const response = await request(options);
+        if (quota === "graphql") throwIfLimited(response);
+        return response;
       });
     });
+    return octokit;
   }
 
   async mayWriteWorkflows(): Promise<boolean> {
@@ -75,12 +101,6 @@ export class Installation {
   /** A token that reads one repository's files, and can do nothing else. */
   readToken(name: string): Promise<string> {
     return this.#readTokens.forceFetch(name);
-  }
-
-  /** Whether a cosmetic write leaves room for the needed ones, in GitHub's 80 a minute and 500 an hour. */
-  hasRoom(): boolean {
-    const writesSince = (ms: number): number => this.#writes.filter((at) => at > Date.now() - ms).length;
-    return writesSince(MINUTE) < 60 && writesSince(60 * MINUTE) < 300;
   }
 
   /** Calls `use` only if the answer has changed since it last succeeded. An unchanged answer costs no quota. */
@@ -101,26 +121,33 @@ export class Installation {
     this.#etags.set(key, answer.headers.etag);
   }
 
-  async #send(isRead: boolean, send: (token: string) => Promise<Response>): Promise<Response> {
+  async #send(
+    request: Outgoing,
+    confirm: Terms["confirm"],
+    send: (token: string) => Promise<Response>,
+  ): Promise<Response> {
+    const { limits } = this;
     const { signal } = this.#app;
-    for (let tries = 1; ; tries++) {
-      if (this.#pausedUntil > Date.now()) await sleep(this.#pausedUntil - Date.now(), undefined, { signal });
+    for (let tries = 1; ;) {
+      await limits.turn(request);
+      await limits.outwait(request);
       signal.throwIfAborted();
-      const grant = this.#currentGrant();
-      const { token } = await grant;
-      if (!isRead) this.#writes = [...this.#writes.slice(-499), Date.now()];
+      const { token } = await this.#currentGrant();
+      if (request.isWrite) await confirm?.();
       try {
-        return await send(token);
+        const response = await this.#sending.add(async () => (limits.isPaused(request) ? undefined : send(token)));
+        if (!response) continue;
+        limits.answered(request, response.headers);
+        return response;
       } catch (error) {
         const status = statusOf(error) ?? 500;
-        const wait = rateLimitWait(error);
-        if (wait !== undefined) this.#pausedUntil = Date.now() + wait;
         if (status === 401) this.#grant = undefined;
         // A write that got a 5xx may have happened. Its intent looks before it acts again.
-        const repeatable = wait !== undefined || status === 401 || (isRead && status >= 500);
+        const repeatable = limits.refused(request, error) || status === 401 || (!request.isWrite && status >= 500);
         if (!repeatable) throw error;
         if (tries === TRIES) throw new Error(`GitHub is not answering: ${String(error)}`, { cause: error });
         if (status >= 500) await sleep(100 * 2 ** tries, undefined, { signal });
+        tries++;
       }
     }
   }
@@ -150,13 +177,9 @@ export async function mintGrant(
   return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
 }
 
-/** How long GitHub asks us to wait, in the order that its docs give; undefined if this is no rate limit. */
-function rateLimitWait(error: unknown): number | undefined {
-  if (!(error instanceof Error) || ![403, 429].includes(statusOf(error) ?? 0)) return undefined;
-  const headers = (error as { response?: Response }).response?.headers ?? {};
-  if (headers["retry-after"]) return Number(headers["retry-after"]) * 1000;
-  if (headers["x-ratelimit-remaining"] === "0") {
-    return Math.max(1000, Number(headers["x-ratelimit-reset"]) * 1000 - Date.now());
-  }
-  return statusOf(error) === 429 || /rate limit|too quickly/i.test(error.message) ? MINUTE : undefined;
+/** GraphQL answers 200 at a rate limit. With data beside the error, part of the request has been done. */
+function throwIfLimited(response: Response): void {
+  const { data, errors } = response.data as { data?: unknown; errors?: FieldError[] };
+  const limit = data ? undefined : errors?.find(({ message }) => isAboutRate(message));
+  if (limit) throw Object.assign(new Error(limit.message), { status: 429, response });
 }

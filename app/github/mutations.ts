@@ -1,6 +1,7 @@
 // GraphQL mutations, many in one request.
 import { isRefusal } from "./errors.ts";
 import { chunks, type FieldError, graphql } from "./graphql.ts";
+import { isAboutRate } from "./rate-limits.ts";
 import type { Remote } from "./remote.ts";
 
 const BATCH = 25;
@@ -22,10 +23,7 @@ type Made = { issue?: { id: string; number: number } | null } | null;
 
 /** What is deleted, or is so already, is no reason to try again. A rate limit is. */
 function isFinal({ type, message }: FieldError): boolean {
-  return (
-    ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "VALIDATION"].includes(type ?? "") &&
-    !/too quickly|rate limit/i.test(message)
-  );
+  return ["NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE", "VALIDATION"].includes(type ?? "") && !isAboutRate(message);
 }
 
 /** One that GitHub refuses has no result. */

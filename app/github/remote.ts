@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
-import type { Installation } from "./installation.ts";
+import type { Installation, Terms } from "./installation.ts";
 import type { Objects } from "./objects.ts";
 
 /** One repository on GitHub, and the means to reach it. */
@@ -36,6 +36,10 @@ export async function readBlob({ octokit, at }: Reach, sha: string): Promise<Buf
 
 export function blobId(content: Buffer): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}
+
+export function onTerms(remote: Remote, terms: Omit<Terms, "repository">): Remote {
+  return { ...remote, octokit: remote.installation.client({ repository: remote.id, ...terms }) };
 }
 
 /** Another repository that the same installation reaches. */

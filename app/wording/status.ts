@@ -83,7 +83,10 @@ export function progress(scene: Scene): Explanation {
   if (isQueued)
     return {
       headline: "Waiting for a free job",
-      details: paragraphs("Other quests hold the repository's `max_jobs`, or the agent's own `max_parallel`.", details),
+      details: paragraphs(
+        "Other quests hold the repository's `max_jobs`, the agent's own `max_parallel`, or GitHub's writes for this hour.",
+        details,
+      ),
     };
   const isAtRest = liveJobs(ledger).length === 0;
   const isDone = candidate !== null && quest.described === candidate.head;

@@ -1,9 +1,10 @@
 // A quest's status comment and check runs. They are cosmetic: gathered, written off the critical path, and shed first.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "probot";
 import type { Work } from "../../core/ledger.ts";
 import { liveJobs } from "../../core/transitions.ts";
 import { isRefusal, loggable, unless } from "../github/errors.ts";
-import type { Remote } from "../github/remote.ts";
+import { onTerms, type Remote } from "../github/remote.ts";
 import type { Scene } from "../scene.ts";
 import type { Timing } from "../timing.ts";
 import { authorKey, checkKey, questChecks, type Shown } from "../wording/checks.ts";
@@ -13,6 +14,9 @@ import { statusText } from "../wording/status.ts";
 import { digestOf, type Posted, readCheckRuns, writeCheckRun } from "./check-run.ts";
 import { findComment, marked, postComment } from "./comments.ts";
 import { Lane } from "./lane.ts";
+
+/** How long a pull request waits for check runs that it would link. Only the quickest agents get there first. */
+const LINKS_WAIT = 3_000;
 
 export class Views {
   readonly #remote: Remote;
@@ -54,7 +58,7 @@ export class Views {
     const { ledger } = scene;
     // When no job is about to change it again, this is the state that people will look at.
     const isAtRest = liveJobs(ledger).length === 0 && !ledger.intents.some(({ act }) => act.kind === "deliver");
-    const [checks, status] = this.#remote.installation.hasRoom() ? [1, 5] : [15, 15];
+    const [checks, status] = this.#remote.installation.limits.writes.hasRoom ? [1, 5] : [15, 15];
     this.#checks.within(isAtRest ? 0 : checks * this.#timing.gather);
     this.#status.within(isAtRest ? 0 : status * this.#timing.gather);
   }
@@ -70,7 +74,7 @@ export class Views {
     const before = this.#progress.get(key);
     if (before?.assignment !== progress.assignment) this.#progressWait = this.#timing.gather;
     this.#progress.set(key, { ...(before?.assignment === progress.assignment && before), ...progress });
-    if (this.#checks.isBusy || !this.#remote.installation.hasRoom()) return;
+    if (this.#checks.isBusy || !this.#remote.installation.limits.writes.hasRoom) return;
     this.#progressWait = Math.min(1.5 * this.#progressWait, 60 * this.#timing.gather);
     this.#checks.within(this.#progressWait);
   }
@@ -83,13 +87,24 @@ export class Views {
     if (work.kind === "implement") this.#progress.set(authorKey(key), shown);
   }
 
+  /** One that has not been written yet is linked through the commit that it will be on. */
   async links(scene: Scene): Promise<CheckLink[]> {
     this.#scene = scene;
-    await this.#checks.now();
-    return questChecks(scene, this.#progress).flatMap(({ key, label }) => {
-      const url = this.#posted?.runs.get(key)?.url;
-      return url ? [{ name: label, url }] : [];
-    });
+    const { anchor } = scene.ledger.quest;
+    if (!anchor) return [];
+    const checks = questChecks(scene, this.#progress);
+    const urlOf = (key: string): string | undefined =>
+      this.#posted?.anchor === anchor ? this.#posted.runs.get(key)?.url : undefined;
+    if (!checks.every(({ key }) => urlOf(key))) {
+      await Promise.race([this.#checks.now(), sleep(LINKS_WAIT, undefined, { ref: false })]);
+    }
+    return checks.map(({ key, label }) => ({ name: label, url: urlOf(key) ?? `${scene.url}/commit/${anchor}/checks` }));
+  }
+
+  /** Waits until needed writes leave room for one. What is to be shown may have changed many times by then. */
+  async #turn(): Promise<Remote> {
+    await this.#remote.installation.limits.writes.turn(this.#remote.id, "cosmetic");
+    return onTerms(this.#remote, { urgency: "cosmetic" });
   }
 
   async #writeStatus(): Promise<void> {
@@ -97,7 +112,7 @@ export class Views {
     const stored = scene?.ledger.quest.statusComment;
     if (!scene || !stored) return;
     const { octokit, at } = this.#remote;
-    const text = statusText(scene);
+    let text = statusText(scene);
     if (this.#comment?.stored !== stored) {
       // A needless edit would mark the issue as changed, and so bring the next sweep back to it.
       const posted = await unless([404], octokit.rest.issues.getComment({ ...at, comment_id: stored }));
@@ -105,11 +120,19 @@ export class Views {
     }
     const comment = this.#comment;
     if (text === comment.text) return;
+    const remote = await this.#turn();
+    text = statusText(this.#scene ?? scene);
+    // If the write fails, it may have been made all the same.
+    comment.text = undefined;
 
     const update = async (comment_id: number | undefined): Promise<number | undefined> =>
       comment_id &&
-      (await unless([404], octokit.rest.issues.updateComment({ ...at, comment_id, body: marked(STATUS_KEY, text) })))
-        ?.data.id;
+      (
+        await unless(
+          [404],
+          remote.octokit.rest.issues.updateComment({ ...at, comment_id, body: marked(STATUS_KEY, text) }),
+        )
+      )?.data.id;
     const { number } = scene.ledger;
     // Someone may have deleted it.
     comment.id =
@@ -131,13 +154,17 @@ export class Views {
     });
 
     const checks = questChecks(scene, this.#progress);
-    for (const check of checks) {
-      const posted = runs.get(check.key);
+    for (const owed of checks) {
+      const posted = runs.get(owed.key);
       // A finished run has said all there is to say, and knew more than a restarted hub does.
       const isSettled =
-        posted?.conclusion && (posted.conclusion === check.conclusion || check.conclusion === "cancelled");
-      if ((isSettled && check.said <= posted.said) || posted?.digest === digestOf(check)) continue;
-      runs.set(check.key, await writeCheckRun(this.#remote, anchor, check, posted));
+        posted?.conclusion && (posted.conclusion === owed.conclusion || owed.conclusion === "cancelled");
+      if ((isSettled && owed.said <= posted.said) || posted?.digest === digestOf(owed)) continue;
+      const remote = await this.#turn();
+      const now = this.#scene ?? scene;
+      const newer = now === scene || now.ledger.quest.anchor !== anchor ? [] : questChecks(now, this.#progress);
+      const check = newer.find(({ key }) => key === owed.key) ?? owed;
+      runs.set(check.key, await writeCheckRun(remote, anchor, check, posted));
     }
     await this.#closeOthers(anchor, runs, new Set(checks.map(({ key }) => key)));
   }
@@ -153,7 +180,7 @@ export class Views {
     const face = { conclusion: "cancelled", title: "Overtaken", summary: "Newer work took its place." } as const;
     for (const [key, posted] of runs) {
       if (wanted.has(key) || posted.conclusion) continue;
-      runs.set(key, await writeCheckRun(this.#remote, anchor, { ...face, key, name: "Questline" }, posted));
+      runs.set(key, await writeCheckRun(await this.#turn(), anchor, { ...face, key, name: "Questline" }, posted));
     }
   }
 }
