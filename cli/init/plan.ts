@@ -5,6 +5,7 @@ import { SECRET_NAMES } from "../../agents/adapters/index.ts";
 import { directorySource, type LoadedTeam, loadTeam, type LoadOptions } from "../../agents/loader/index.ts";
 import { workflowSecrets } from "../../agents/workflow-secrets.ts";
 import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { parseYaml } from "../../core/yaml.ts";
 import { actionFiles, filesIn, LOCK_PATH, type WorkflowOptions, workflowText } from "../installation.ts";
 import { UserError } from "../user-error.ts";
 import { problemLine } from "../validate.ts";
@@ -119,6 +120,11 @@ function planWorkflow(next: string, { workflow }: Installed, { changes, outcomes
   const merged = isEdited ? mergeWorkflow(workflow.base, next, workflow.text) : { text: next, notes: [] };
   notes.push(...merged.notes.map((note) => `In the workflow, ${note}`));
   if (merged.text === workflow?.text) return;
+  // As when an entry that goes has an anchor that the user refers to.
+  if ("message" in parseYaml(merged.text)) {
+    const advice = "Move it aside, run this again, and copy your edits back. Nothing was changed.";
+    throw new UserError(`${WORKFLOW_PATH} cannot be upgraded with your edits in it. ${advice}`);
+  }
   changes.set(WORKFLOW_PATH, merged.text);
   outcomes.push([WORKFLOW_PATH, isEdited ? "updated, with your edits kept" : workflow ? "updated" : "written"]);
 }

@@ -1,7 +1,8 @@
 // Carries the difference between two generated workflows over to the one that the user has edited.
-import { isDeepStrictEqual } from "node:util";
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, type Node, parseDocument, YAMLMap } from "yaml";
+import { isDeepStrictEqual as isSame } from "node:util";
+import { parse } from "yaml";
 import { isMapping } from "../../core/yaml.ts";
+import { type Entry, lineEnd, outline } from "./outline.ts";
 import { STEP_ID } from "./work-job.ts";
 
 export interface Merged {
@@ -15,11 +16,11 @@ const ASKED_FOR = /\.(runs-on|uses|with\.(hub|[\w-]*version))$|\.services\./;
 /** Each entry of these stands by itself, so the user's outlive ours. */
 const COLLECTIONS = ["services", "env"];
 
-/** A key of a mapping, or a step. */
-interface Entry {
-  key: string;
-  value: unknown;
-  item: unknown;
+interface Edit {
+  start: number;
+  end: number;
+  text: string;
+  column: number;
 }
 
 export function isActionStep(step: unknown): step is Record<string, unknown> {
@@ -28,129 +29,130 @@ export function isActionStep(step: unknown): step is Record<string, unknown> {
 
 /** `base` is what was generated last time. */
 export function mergeWorkflow(base: string, next: string, edited: string): Merged {
-  const [live, fresh] = [parseDocument(edited), parseDocument(next)];
-  const before: unknown = live.toJS();
-  const merger = new Merger(live, fresh);
-  merger.entries(parseDocument(base).toJS(), fresh.contents, live.contents, "");
-  const { notes } = merger;
-  if (isDeepStrictEqual(before, live.toJS())) return { text: edited, notes };
-  const indentSeq = !/^( +)steps:.*\r?\n\1- /m.test(edited);
-  const indent = /^jobs:.*\r?\n( +)/m.exec(edited)?.[1]?.length;
-  const text = live.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq, indent });
-  return { text: text.replaceAll(/\r?\n/g, edited.includes("\r\n") ? "\r\n" : "\n"), notes };
+  const live = edited.replaceAll("\r\n", "\n");
+  const merger = new Merger(live, next);
+  merger.entries(parse(base), outline(next), outline(live), "");
+  const { edits, notes } = merger;
+  if (edits.length === 0) return { text: edited, notes };
+  let [text, done] = ["", 0];
+  // Where several entries end on one line, what goes inside the innermost comes first.
+  for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end || b.column - a.column)) {
+    text += live.slice(done, edit.start) + edit.text;
+    done = Math.max(done, edit.end);
+  }
+  text += live.slice(done);
+  return { text: edited.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text, notes };
 }
 
 class Merger {
+  readonly edits: Edit[] = [];
   readonly notes: string[] = [];
-  readonly #live: Document;
-  readonly #fresh: Document;
+  readonly #live: string;
+  readonly #next: string;
 
-  constructor(live: Document, fresh: Document) {
+  constructor(live: string, next: string) {
     this.#live = live;
-    this.#fresh = fresh;
+    this.#next = next;
   }
 
-  /** Changes `live`, a mapping or a list of steps, in place. */
-  entries(base: unknown, next: unknown, live: unknown, path: string): void {
-    if (!isMap(live) && !isSeq(live)) return;
-    const items: unknown[] = live.items;
-    const was = new Map(Array.isArray(base) ? base.map((step) => [stepKey(step), step]) : Object.entries(base ?? {}));
-    const wanted = entriesOf(next, this.#fresh);
-    const present = entriesOf(live, this.#live);
+  /** Of one mapping, or one list of steps. */
+  entries(base: unknown, wanted: Entry[], present: Entry[], path: string): void {
+    const pairs = Array.isArray(base)
+      ? base.map((step) => [stepName(step), step] as const)
+      : Object.entries(base ?? {});
+    const was = new Map<string, unknown>(pairs);
     // The user may have a second step like one of ours, such as a checkout of their own.
-    const find = (key: string): Entry | undefined => {
-      const alike = present.filter((entry) => entry.key === key);
-      return alike.find(({ value }) => isDeepStrictEqual(value, was.get(key))) ?? alike[0];
+    const find = (name: string): Entry | undefined => {
+      const alike = present.filter((entry) => nameOf(entry) === name);
+      return alike.find(({ value }) => isSame(value, was.get(name))) ?? alike[0];
     };
-
-    for (const [key, old] of was) {
-      const own = find(key);
-      if (!own || wanted.some((entry) => entry.key === key)) continue;
-      if (this.#remove(old, own, `${path}.${key}`)) items.splice(items.indexOf(own.item), 1);
+    for (const [name, old] of was) {
+      const own = find(name);
+      if (own && !wanted.some((entry) => nameOf(entry) === name)) this.#remove(old, own, `${path}.${name}`);
     }
-    // From the end, so that a new entry goes just before the one of ours that follows it.
-    let following: unknown;
-    for (const entry of wanted.toReversed()) {
-      const { key } = entry;
-      const own = find(key);
-      if (own) {
-        const merged = this.#value(was.get(key), entry, own, `${path}.${key}`);
-        if (isPair(own.item)) own.item.value = merged;
-      } else if (this.#add(was.get(key), entry, `${path}.${key}`)) {
-        items.splice(following ? items.indexOf(following) : items.length, 0, entry.item);
-      } else continue;
-      following = (own ?? entry).item;
+    let previous: Entry | undefined;
+    for (const entry of wanted) {
+      const name = nameOf(entry);
+      const own = find(name);
+      if (own) this.#change(was.get(name), entry, own, `${path}.${name}`);
+      else if (present[0]) this.#add(was.get(name), entry, previous, present[0], `${path}.${name}`);
+      previous = own ?? previous;
     }
   }
 
-  #value(base: unknown, next: Entry, own: Entry, path: string): unknown {
-    const [fresh, live] = [nodeOf(next), nodeOf(own)];
-    if (isDeepStrictEqual(base, next.value) || isDeepStrictEqual(own.value, next.value)) return live;
-    if ((isMap(fresh) && isMap(live)) || (next.key === "steps" && isSeq(live))) {
-      this.entries(typeof base === "object" ? base : {}, fresh, live, path);
-      return live;
+  #change(base: unknown, next: Entry, own: Entry, path: string): void {
+    if (isSame(base, next.value) || isSame(own.value, next.value)) return;
+    const isList = Array.isArray(own.value);
+    if (next.children && own.children && isList === (next.key === "steps")) {
+      const at = lineEnd(this.#live, own.start);
+      const comment = /^[\w-]+:( #.*)/.exec(this.#next.slice(next.start, next.end))?.[1];
+      if (comment && this.#live[at - 1] === ":") this.#edit(own, at, at, comment);
+      return this.entries(typeof base === "object" ? base : {}, next.children, own.children, path);
     }
-    if (!isDeepStrictEqual(base, own.value)) {
-      if (!ASKED_FOR.test(path)) {
-        this.#note(path, `keeps your value. This version would write ${JSON.stringify(next.value)}`);
-        return live;
-      }
-      this.#note(path, `is now ${JSON.stringify(next.value)}, in place of your ${JSON.stringify(own.value)}`);
+    if (!isSame(base, own.value)) {
+      const [theirs, ours] = [own, next].map(({ value }) => JSON.stringify(value));
+      if (!ASKED_FOR.test(path)) return this.#note(path, `keeps your value. Questline would write ${ours}`);
+      this.#note(path, `is now ${ours}, in place of your ${theirs}`);
     }
-    if (!isNode(fresh) || !isNode(live)) return fresh;
-    // The comment on a `uses` names the version of its commit.
-    const comment = next.key === "uses" ? fresh.comment : (live.comment ?? fresh.comment);
-    return Object.assign(fresh, { comment, commentBefore: live.commentBefore, anchor: live.anchor });
+    // A comment stays, unless it names the version of a commit.
+    if (own.inline && next.inline && next.key !== "uses") {
+      this.#edit(own, own.inline.start, own.inline.end, this.#next.slice(next.inline.start, next.inline.end));
+    } else this.#edit(own, own.start, own.end, this.#textOf(next, own.column));
   }
 
-  /** Whether the entry is to go. */
-  #remove(base: unknown, own: Entry, path: string): boolean {
-    const live = nodeOf(own);
-    if (isDeepStrictEqual(base, own.value)) return true;
-    if (COLLECTIONS.includes(own.key) && isMap(live)) {
-      this.entries(base, new YAMLMap(), live, path);
-      return live.items.length === 0;
+  #remove(base: unknown, own: Entry, path: string): void {
+    const isCollection = COLLECTIONS.includes(own.key) && isMapping(base);
+    if (isCollection && own.children?.some(({ key }) => !(key in base)))
+      return this.entries(base, [], own.children, path);
+    if (!isSame(base, own.value)) {
+      if (!own.key) return this.#note(path, "is no longer needed, and stays because you edited it");
+      this.#note(path, `is no longer needed, and is removed. You had made it ${JSON.stringify(own.value)}`);
     }
-    const isStep = !isPair(own.item);
-    const fate = isStep ? "stays, since you edited it" : `is removed. You had made it ${JSON.stringify(own.value)}`;
-    this.#note(path, `is no longer needed, and ${fate}`);
-    return !isStep;
+    // The first key of a step shares its line with the dash, which the next key then takes over.
+    if (this.#live.slice(own.start - own.column, own.start).trim()) {
+      this.#edit(own, own.start, this.#live.length - this.#live.slice(own.end).trimStart().length, "");
+    } else this.#edit(own, this.#live.slice(0, own.start).search(/(\n *)*$/), own.end, "");
   }
 
-  /** Whether an entry that the user's file lacks is to be put in. What they took out stays out. */
-  #add(base: unknown, next: Entry, path: string): boolean {
-    const fresh = nodeOf(next);
-    if (base === undefined) return true;
-    if (COLLECTIONS.includes(next.key) && isMap(fresh)) {
-      for (const key of Object.keys(base ?? {})) fresh.delete(key);
-      return fresh.items.length > 0;
+  /** What the user took out stays out. */
+  #add(base: unknown, next: Entry, after: Entry | undefined, first: Entry, path: string): void {
+    let text = this.#textOf(next, first.column);
+    if (base !== undefined) {
+      if (isSame(base, next.value)) return;
+      const isCollection = COLLECTIONS.includes(next.key) && isMapping(base);
+      const added = (isCollection && next.children?.filter(({ key }) => !(key in base))) || [];
+      if (added.length === 0) return this.#note(path, "has changed, and stays out because you removed it");
+      const lines = added.map((entry) => this.#textOf(entry, first.column + 2));
+      text = [`${next.key}:`, ...lines].join(`\n${" ".repeat(first.column + 2)}`);
     }
-    if (!isDeepStrictEqual(base, next.value)) this.#note(path, "has changed, but stays out, since you removed it");
-    return false;
+    const gap = this.#next.endsWith("\n\n", next.start - next.column) ? "\n" : "";
+    const newline = `${gap}\n${" ".repeat(first.column)}`;
+    if (after) this.#edit(after, after.end, after.end, newline + text);
+    else if (this.#live.slice(first.start - first.column, first.start).trim()) {
+      this.#edit(first, first.start, first.start, text + newline);
+    } else this.#edit(first, first.start - first.column - 1, first.start - first.column - 1, newline + text);
+  }
+
+  /** A generated entry, moved to the user's indentation. */
+  #textOf({ start, end, column }: Entry, to: number): string {
+    return this.#next.slice(start, end).replaceAll(`\n${" ".repeat(column)}`, `\n${" ".repeat(to)}`);
+  }
+
+  #edit({ column }: Entry, start: number, end: number, text: string): void {
+    this.edits.push({ start, end, text, column });
   }
 
   #note(path: string, text: string): void {
-    this.notes.unshift(`\`${path.slice(1)}\` ${text}.`);
+    this.notes.push(`\`${path.slice(1)}\` ${text}.`);
   }
 }
 
-function entriesOf(node: unknown, document: Document): Entry[] {
-  const valueOf = (part: unknown): unknown => (isNode(part) ? (part as Node).toJS(document) : null);
-  if (isSeq(node)) return node.items.map((item) => ({ key: stepKey(valueOf(item)), value: valueOf(item), item }));
-  if (!isMap(node)) return [];
-  return node.items.map((item) => ({
-    key: String(isScalar(item.key) ? item.key.value : item.key),
-    value: valueOf(item.value),
-    item,
-  }));
-}
-
-function nodeOf({ item }: Entry): unknown {
-  return isPair(item) ? item.value : item;
+function nameOf({ key, value }: Entry): string {
+  return key || stepName(value);
 }
 
 /** What stays the same when a step's version or inputs change. */
-function stepKey(step: unknown): string {
+function stepName(step: unknown): string {
   if (isActionStep(step)) return STEP_ID;
   const { uses, id, name, run } = isMapping(step) ? step : {};
   return typeof uses === "string" ? uses.replace(/@.*/, "") : String(id ?? name ?? run);
