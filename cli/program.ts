@@ -4,6 +4,7 @@ import packageJson from "../package.json" with { type: "json" };
 import { addInit } from "./init/command.ts";
 import type { BoardOptions, UsageOptions } from "./board/board.ts";
 import type { LocalOptions } from "./local.ts";
+import type { RunOptions } from "./run/run.ts";
 import { UserError } from "./user-error.ts";
 import type { TeamOptions } from "./validate.ts";
 
@@ -34,6 +35,16 @@ program
   .option("--secret <name>", "pass this environment variable on as a repository secret; can be repeated", collect)
   .option("--json", "print {apiUrl, hubUrl, repo, cloneUrl, tokens} as the first line")
   .action(async (options: LocalOptions) => (await import("./local.ts")).local(options));
+
+program
+  .command("run")
+  .description("run a quest on this repository with your own model key, and leave the result on a new branch")
+  .argument("<task>", "what you want done, in quotes")
+  .option("--knowledge-file <file>", "text that every agent but security is given for this task")
+  .option("--confirm", "ask before each tool call that can change something, where the agent's CLI can hold one")
+  .option("--secret <name>", "pass this environment variable on as a repository secret; can be repeated", collect)
+  .option("--no-sandbox", "let agents and the repository's commands read and change all that you can")
+  .action(async (task: string, options: RunOptions) => (await import("./run/run.ts")).run(task, options));
 
 program
   .command("serve")
