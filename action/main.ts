@@ -11,6 +11,10 @@ const SHUTDOWN_MS = 7_000;
 
 // Under a flood of output V8 would otherwise let some 80 MiB of garbage gather. An Action cannot pass flags to Node.
 setFlagsFromString("--optimize-for-size");
+// These two compile in the background. On so tight a heap one may ask for a collection just as the process exits, and
+// then Node waits for it for ever: https://github.com/nodejs/node/issues/54918
+setFlagsFromString("--no-sparkplug");
+setFlagsFromString("--no-maglev");
 
 const sibling = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
