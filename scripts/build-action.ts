@@ -49,6 +49,15 @@ const lazyBuiltins: Plugin = {
   },
 };
 
+/** Zod's other languages are a third of what a worker or `questline validate` would load. */
+export const englishOnly: Plugin = {
+  name: "english-only",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 /** Replaces `outDir` with the Action, as a folder that works wherever it is committed. */
 export async function buildAction(outDir: string): Promise<void> {
   await rm(outDir, { recursive: true, force: true });
@@ -60,7 +69,7 @@ export async function buildAction(outDir: string): Promise<void> {
       format: "esm",
       splitting: true,
       external: UNUSED,
-      plugins: [withoutUndici, silentArtifacts, lazyBuiltins],
+      plugins: [withoutUndici, silentArtifacts, lazyBuiltins, englishOnly],
     }),
     // Each is shown to the sandbox alone. CommonJS starts faster.
     build({

@@ -1,10 +1,10 @@
 // Builds dist/: the Action, the `questline` command, the board's pages, the library and the demo's sample repository.
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build, type BuildOptions, type Plugin } from "esbuild";
+import { build, type BuildOptions } from "esbuild";
 import { execa } from "execa";
 import packageJson from "../package.json" with { type: "json" };
-import { buildAction } from "./build-action.ts";
+import { buildAction, englishOnly } from "./build-action.ts";
 import { buildBoard } from "./build-board.ts";
 
 const root = join(import.meta.dirname, "..");
@@ -16,15 +16,6 @@ const forNode = {
   target: "node22",
 } satisfies BuildOptions;
 const dependencies = Object.keys(packageJson.dependencies);
-
-/** Zod's other languages are a third of what `questline validate` would load. */
-const englishOnly: Plugin = {
-  name: "english-only",
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: 'export { default as en } from "./en.js";',
-    })),
-};
 
 await rm(dist, { recursive: true, force: true });
 await Promise.all([

@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { readFile, rm, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
-import { deflate } from "node:zlib";
+import { deflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { createGitDirectory, git } from "./command.ts";
 import { type GitObject, ObjectReader, type ObjectType } from "./object-reader.ts";
@@ -63,7 +63,7 @@ export class DiskStore {
   async setRef(name: string, sha: string | undefined): Promise<void> {
     const others = [...this.#refs].filter(([other]) => other !== name);
     const packed = [...others, ...(sha ? [[name, sha]] : [])].map(([ref, target]) => `${target} ${ref}\n`);
-    await this.#replaceFile("packed-refs", packed.join(""));
+    this.#replaceFile("packed-refs", packed.join(""));
     if (sha) this.#refs.set(name, sha);
     else this.#refs.delete(name);
   }
@@ -80,8 +80,8 @@ export class DiskStore {
     const sha = createHash("sha1").update(loose).digest("hex");
     if (objects.has(this.#cacheKey + sha)) return sha;
     const path = join("objects", sha.slice(0, 2), sha.slice(2));
-    await mkdir(dirname(join(this.dir, path)), { recursive: true });
-    await this.#replaceFile(path, await promisify(deflate)(loose, { level: 1 }));
+    mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+    this.#replaceFile(path, deflateSync(loose, { level: 1 }));
     objects.set(this.#cacheKey + sha, { type, data });
     return sha;
   }
@@ -147,9 +147,10 @@ export class DiskStore {
     this.#reader.close();
   }
 
-  async #replaceFile(path: string, content: string | Buffer): Promise<void> {
+  /** Nearly all are tiny, and a trip to the thread pool for each step would cost more than the step. */
+  #replaceFile(path: string, content: string | Buffer): void {
     const temporary = join(this.dir, `tmp-${randomUUID()}`);
-    await writeFile(temporary, content);
-    await rename(temporary, join(this.dir, path));
+    writeFileSync(temporary, content);
+    renameSync(temporary, join(this.dir, path));
   }
 }

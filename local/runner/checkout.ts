@@ -1,4 +1,4 @@
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { createGitDirectory, git } from "../git/command.ts";
 import { webUrl } from "../json/accounts.ts";
@@ -7,6 +7,15 @@ import { qualifyRef, resolveCommit } from "../model/commits.ts";
 import type { Run } from "../model/records.ts";
 import { shortName } from "../model/refs.ts";
 import type { World } from "../model/world.ts";
+
+/** Gives what a fetch of one commit would, without its five processes and its copy of every file. */
+async function borrow(gitDir: string, source: string, sha: string, branch: string | undefined): Promise<void> {
+  await Promise.all([
+    writeFile(join(gitDir, "objects/info/alternates"), `${join(source, "objects")}\n`),
+    writeFile(join(gitDir, "shallow"), `${sha}\n`),
+    branch && writeFile(join(gitDir, "packed-refs"), `${sha} refs/remotes/origin/${branch}\n`),
+  ]);
+}
 
 /** Stands in for actions/checkout, and gives its outputs. */
 export async function checkout(
@@ -47,7 +56,8 @@ export async function checkout(
   const extent = depth > 0 ? [`--depth=${depth}`] : ["--update-shallow"];
   const refspecs =
     depth > 0 ? [wanted] : ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*", commit.sha];
-  await git(dir, ["fetch", "-q", "--keep", "--no-tags", "--no-auto-gc", ...extent, repo.git.dir, ...refspecs]);
+  if (depth === 1) await borrow(join(dir, ".git"), repo.git.dir, commit.sha, branch);
+  else await git(dir, ["fetch", "-q", "--keep", "--no-tags", "--no-auto-gc", ...extent, repo.git.dir, ...refspecs]);
   const patterns = (inputs["sparse-checkout"] ?? "")
     .split("\n")
     .map((line) => line.trim())

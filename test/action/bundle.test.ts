@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -7,7 +8,7 @@ import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sandboxAvailable } from "../../action/sandbox/index.ts";
 import { claude } from "../../agents/adapters/claude.ts";
-import { buildAction } from "../../scripts/build-action.ts";
+import { ACTION_DIR } from "../../cli/assets.ts";
 import { filesOf, SYSTEM_PATH, workerRig } from "../agents/worker-rig.ts";
 
 const sandbox = await sandboxAvailable();
@@ -16,7 +17,7 @@ const agent = (script) => ({ config: { sandbox, targets: [{ cli: "command", argv
 /** The built Action as a checkout has it, in a repository that is CommonJS and ignores JavaScript. */
 async function committedAction() {
   const rig = workerRig({ "package.json": '{"type":"commonjs"}', ".gitignore": "*.js\n*.cjs\ndist\nlib\nbin\n" });
-  await buildAction(join(rig.origin, "action"));
+  await cp(ACTION_DIR, join(rig.origin, "action"), { recursive: true });
   rig.commit({});
   rig.git("clone", "--quiet", ".", join(rig.dir, "app.git"));
   const requests = [];

@@ -16,8 +16,22 @@ function readPackageFile(name, path) {
   return readFileSync(join(dirname(require.resolve(`@octokit/${name}`)), path), "utf8");
 }
 
-const rest = once(() => JSON.parse(readPackageFile("openapi", "generated/api.github.com.json")));
-const webhooks = once(() => JSON.parse(readPackageFile("openapi-webhooks", "generated/api.github.com.json")));
+/** Keeps each part as text until it is used. Most never are, and every collection would have to walk through them. */
+function readDocument(name) {
+  const document = JSON.parse(readPackageFile(name, "generated/api.github.com.json"));
+  delete document.components.examples;
+  delete document["x-webhooks"];
+  for (const parts of [document.components.schemas, ...Object.values(document.paths ?? {})]) {
+    for (const [key, part] of Object.entries(parts)) {
+      const text = JSON.stringify(part);
+      Object.defineProperty(parts, key, { get: once(() => JSON.parse(text)) });
+    }
+  }
+  return document;
+}
+
+const rest = once(() => readDocument("openapi"));
+const webhooks = once(() => readDocument("openapi-webhooks"));
 const graphql = once(() =>
   buildSchema(
     readFileSync(new URL("../../node_modules/@octokit/graphql-schema/schema.graphql", import.meta.url), "utf8"),
@@ -115,7 +129,7 @@ const templates = once(() =>
 
 function restProblems({ method, path, query, requestBody, status, responseBody }) {
   const verb = method === "HEAD" ? "get" : method.toLowerCase();
-  const route = templates().find(({ pattern, operations }) => operations[verb] && pattern.test(path));
+  const route = templates().find(({ pattern, operations }) => pattern.test(path) && operations[verb]);
   if (!route) return [`${method} ${path}: GitHub has no such route`];
   const operation = route.operations[verb];
   const schemaOf = (part) => resolve(rest(), part)?.content?.["application/json"]?.schema;

@@ -17,7 +17,7 @@ const idle: Host[] = [];
 class Host extends EventEmitter<{ line: [string]; ended: [number | string] }> {
   readonly child: ChildProcess = fork(join(import.meta.dirname, "warm-host.ts"), {
     detached: true,
-    execArgv: ["--single-threaded-gc", "--no-maglev", "--no-turbofan"],
+    execArgv: ["--initial-old-space-size=96", "--no-maglev", "--no-turbofan"],
     env: { NODE_COMPILE_CACHE: COMPILE_CACHE },
     stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
