@@ -18,6 +18,14 @@ if (Object.keys(TOOLS).some((name) => !existsSync(join(prefix, "bin", name)))) {
   }
 }
 
+// Only the installs have a network.
+const offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "--"];
+const CHECKS = { workflows: offline, act: offline, package: [] };
+
 const env = { PATH: `${join(prefix, "bin")}${delimiter}${process.env.PATH}` };
-const { exitCode = 1 } = await run({ env })`vitest run --config test/install/vitest.config.ts ${process.argv.slice(2)}`;
-process.exitCode = exitCode;
+const asked = process.argv.slice(2);
+for (const [name, through] of Object.entries(CHECKS)) {
+  if (asked.length > 0 && !asked.includes(name)) continue;
+  const vitest = ["vitest", "run", "--config", "test/install/vitest.config.ts", `test/install/${name}.slow.ts`];
+  if ((await run({ env })`${[...through, ...vitest]}`).failed) process.exitCode = 1;
+}
