@@ -9,15 +9,13 @@ import { actionsWorkflow } from "./workflow/actions-mode.ts";
 import { appWorkflow } from "./workflow/app-mode.ts";
 import type { Mode, WorkflowOptions } from "./workflow/work-job.ts";
 
+export { APP_ENVIRONMENT, APP_SECRETS } from "./workflow/actions-mode.ts";
 export type { Mode, WorkflowOptions };
 
 /** The workflow as `init` last generated it. What differs in the real one is the user's, and an upgrade keeps it. */
 export const LOCK_PATH = ".github/questline/workflow.lock";
 export const GATE_RULESET = "Questline gate";
 export const LEDGER_RULESET = "Questline ledger";
-/** In `actions` mode, the environment that holds an App's id and key, and their names. */
-export const APP_ENVIRONMENT = "questline";
-export const APP_SECRETS = ["QUESTLINE_APP_ID", "QUESTLINE_APP_PRIVATE_KEY"];
 
 const ADMIN_ROLE = 5;
 
