@@ -2,14 +2,17 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { type Options, Probot, ProbotOctokit } from "probot";
 import { hubBoard } from "./board/index.ts";
 import { CallsUnderWay } from "./calls-under-way.ts";
+import { checkupRoutes } from "./checkup.ts";
 import { oidcIssuer } from "./github/hosts.ts";
 import { Installations } from "./installations.ts";
 import { Keys } from "./keys.ts";
+import { Monitor } from "./monitor.ts";
 import { Oidc } from "./oidc.ts";
 import { routes } from "./routes.ts";
 import { TIMING, type Timing } from "./timing.ts";
@@ -24,6 +27,8 @@ export interface HubOptions {
   clientId?: string;
   clientSecret?: string;
   apiUrl: string;
+  /** For an enterprise that has an issuer of its own. By default it follows from `apiUrl`. */
+  oidcIssuer?: string;
   host: string;
   port: number;
   /** The address that workers are given, and the audience of their tokens. By default, where the hub listens. */
@@ -43,8 +48,11 @@ export interface RunningHub {
   sweep: () => Promise<void>;
   /** Whether a pass or a write is under way or owed. */
   isBusy: () => boolean;
-  /** Stops at once. That is always safe: the next hub finishes what the ledgers say was begun. */
-  close(): Promise<void>;
+  /**
+   * Takes no new connection, and gives what is under way `graceMs` to finish. Stopping at once is safe too: the next hub
+   * finishes what the ledgers say was begun.
+   */
+  close(graceMs?: number): Promise<void>;
 }
 
 /** A hub that listens nowhere. */
@@ -53,6 +61,7 @@ export interface Hub extends Pick<RunningHub, "sweep" | "isBusy"> {
   fetch: Hono["fetch"];
   webhooks: RequestListener;
   receive: Probot["webhooks"]["verifyAndReceive"];
+  monitor: Monitor;
   stop(): void;
 }
 
@@ -64,7 +73,14 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const url = (options.url ?? `http://${options.host}:${port}`).replace(/\/+$/, "");
   const hub = open(url);
   const answer = getRequestListener(hub.fetch, { overrideGlobalObjects: false });
+  let answering = 0;
   server.on("request", (request, response) => {
+    answering++;
+    response.on("close", () => {
+      answering--;
+      hub.monitor.served(request.url ?? "", response.statusCode);
+    });
+    if (!server.listening) response.setHeader("connection", "close");
     if (request.url === WEBHOOK_PATH) hub.webhooks(request, response);
     else void answer(request, response);
   });
@@ -75,11 +91,15 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     port,
     sweep: hub.sweep,
     isBusy: hub.isBusy,
-    close: async () => {
+    close: async (graceMs = 0) => {
       if (!server.listening) return;
+      const closed = once(server.close(), "close");
+      const deadline = Date.now() + graceMs;
+      const isAtWork = (): boolean => answering > 0 || hub.isBusy();
+      while (Date.now() < deadline && isAtWork()) await sleep(20);
       hub.stop();
-      server.close().closeAllConnections();
-      await once(server, "close");
+      server.closeAllConnections();
+      await closed;
     },
   };
 }
@@ -92,6 +112,8 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
   setMaxListeners(0, signal);
   const timing = { ...TIMING, ...options.timing };
   const keys = new Keys(privateKey);
+  const monitor = new Monitor();
+  const send = monitor.counting(options.fetch);
   const probot = await new Probot({
     appId,
     privateKey,
@@ -99,23 +121,27 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
     secret: options.webhookSecret,
     logLevel: options.logLevel,
     log: options.log,
-    request: { fetch: options.fetch },
+    request: { fetch: send },
     Octokit: ProbotOctokit.defaults({ throttle: { enabled: false }, retry: { enabled: false } }),
   }).ready();
-  const app = { id: appId, apiUrl, signal, fetch: options.fetch, octokit: await probot.auth() };
+  const app = { id: appId, apiUrl, signal, fetch: send, octokit: await probot.auth() };
   const installations = new Installations(app, { keys, timing, signal, log: probot.log });
   const webhooks = await webhookListener(probot, appId, installations);
   const sweep = (): Promise<void> =>
-    installations.sweep().catch((error: unknown) => {
-      const advice = "Check APP_ID, PRIVATE_KEY and the network.";
-      if (!signal.aborted) probot.log.error(`Could not list the App's installations: ${String(error)}. ${advice}`);
-    });
+    installations.sweep().then(
+      () => monitor.swept(true),
+      (error: unknown) => {
+        monitor.swept(false);
+        const advice = "Check APP_ID, PRIVATE_KEY and the network.";
+        if (!signal.aborted) probot.log.error(`Could not list the App's installations: ${String(error)}. ${advice}`);
+      },
+    );
 
   return (url) => {
-    const oidc = new Oidc(oidcIssuer(apiUrl), url, options.fetch);
+    const oidc = new Oidc(options.oidcIssuer ?? oidcIssuer(apiUrl), url, options.fetch);
     const board = hubBoard({ ...options, url, log: probot.log }, installations);
     const { fetch } = routes({
-      board,
+      pages: [monitor.routes(() => installations.all), checkupRoutes(app, url, installations), board],
       log: probot.log,
       oidc,
       keys,
@@ -128,6 +154,7 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
     return {
       fetch,
       webhooks,
+      monitor,
       receive: (event) => probot.webhooks.verifyAndReceive(event),
       sweep,
       isBusy: () => installations.isBusy,

@@ -32,6 +32,10 @@ export class Installations {
     this.#services = services;
   }
 
+  get all(): Watch[] {
+    return [...this.#watches.values()];
+  }
+
   get isBusy(): boolean {
     return [...this.#watches.values()].some(({ isBusy }) => isBusy);
   }

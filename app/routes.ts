@@ -24,14 +24,15 @@ interface Parts {
   calls: WorkerCalls;
   underWay: CallsUnderWay;
   signal: AbortSignal;
-  board: ReturnType<typeof boardRoutes>;
+  /** All else that the hub serves. */
+  pages: (Hono | ReturnType<typeof boardRoutes>)[];
 }
 
 type WithTicket = { Variables: { ticket: Ticket } };
 
-export function routes({ log, oidc, keys, calls, underWay, signal, board }: Parts): Hono {
+export function routes({ log, oidc, keys, calls, underWay, signal, pages }: Parts): Hono {
   const app = new Hono();
-  app.route("/", board);
+  for (const part of pages) app.route("/", part as Hono);
   app.get("/", (c) => c.text("Questline's hub is running.\n"));
 
   const small = limit(LIMITS.messageBytes);

@@ -48,13 +48,13 @@ program
 
 program
   .command("serve")
-  .description("run the hub for a GitHub App")
+  .description("run the hub; on its first start it registers its GitHub App")
   .option("--port <port>", "where to listen (default: PORT, or 3000)")
   .option("--host <host>", "where to listen (default: HOST, or 127.0.0.1)")
   .addHelpText(
     "after",
     `
-Settings, from the environment or .env:
+Settings, from the environment or .env, where a registration saves them:
   APP_ID            the App's id
   PRIVATE_KEY_PATH  its private key's file (or the key itself, in PRIVATE_KEY)
   WEBHOOK_SECRET    its webhook secret
@@ -62,7 +62,7 @@ Settings, from the environment or .env:
   GITHUB_API_URL    for GitHub Enterprise (default: https://api.github.com)
   LOG_LEVEL         debug, info (default), warn or error`,
   )
-  .action(async (options: { port?: string; host?: string }) => (await import("./serve.ts")).serve(options));
+  .action(async (options: { port?: string; host?: string }) => (await import("./serve/serve.ts")).serve(options));
 
 program
   .command("board")
@@ -72,7 +72,12 @@ program
   .option("--json", "print {quests, counts, problems}")
   .option("--watch", "keep it up to date")
   .addOption(new Option("--web", "serve the board's pages on this machine").conflicts(["md", "json", "watch"]))
-  .addOption(new Option("--port <port>", "for --web (default: a free one)").argParser(portNumber).implies({ web: true }).conflicts(["md", "json", "watch"]))
+  .addOption(
+    new Option("--port <port>", "for --web (default: a free one)")
+      .argParser(portNumber)
+      .implies({ web: true })
+      .conflicts(["md", "json", "watch"]),
+  )
   .action(async (options: BoardOptions) => (await import("./board/board.ts")).board(options));
 
 program
@@ -106,7 +111,8 @@ function milliseconds(value: string): number {
 }
 
 function portNumber(value: string): number {
-  if (!/^\d+$/.test(value.trim()) || Number(value) > 65_535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  if (!/^\d+$/.test(value.trim()) || Number(value) > 65_535)
+    throw new InvalidArgumentError("Give a number from 0 to 65535.");
   return Number(value);
 }
 

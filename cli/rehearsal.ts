@@ -1,15 +1,14 @@
 // The whole product on loopback: the GitHub stand-in with its runners, a repository with Questline installed, and a hub.
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Octokit } from "@octokit/rest";
-import { parse } from "yaml";
 import { CALLBACK_PATH } from "../app/board/paths.ts";
 import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
 import { WORKFLOW_PATH } from "../core/names.ts";
 import { type RepositoryOptions, startGitHub } from "../local/index.ts";
-import { MANIFEST_FILE } from "./assets.ts";
 import { APP_SECRETS, installationFiles, type Mode, rulesets } from "./installation.ts";
+import { readManifest } from "./manifest.ts";
 
 export const REPOSITORY = { owner: "acme", repo: "app" };
 /** A machine's own way out to the network, which its runners need as much as its owner does. */
@@ -66,10 +65,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   const dir = await mkdtemp(join(tmpdir(), "questline-"));
   undo.push(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
 
-  const manifest = parse(await readFile(MANIFEST_FILE, "utf8")) as {
-    default_permissions: GitHubOptions["app"]["permissions"];
-    default_events: string[];
-  };
+  const manifest = readManifest();
   const permissions = { ...manifest.default_permissions, ...options.permissions };
   const app = { slug: "questline", permissions, events: manifest.default_events };
   const machine = Object.fromEntries(
@@ -124,7 +120,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   for (const other of options.others ?? []) await install(other);
   if (mode === "app") {
     github.setWebhookUrl(hub.webhookUrl);
-  github.signIn.callbackUrl = hub.url + CALLBACK_PATH;
+    github.signIn.callbackUrl = hub.url + CALLBACK_PATH;
     await hub.sweep();
   }
   return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };

@@ -20,6 +20,7 @@ import { watchQueues } from "./model/merge-queue.ts";
 import type { DependencyChange, Job, Repository, Role } from "./model/records.ts";
 import { createRepository, type RepositoryOptions } from "./model/repositories.ts";
 import { type AppSettings, World } from "./model/world.ts";
+import { mountAppSettings } from "./rest/app-settings.ts";
 import { restRoutes } from "./rest/routes.ts";
 import { jobView, type JobView } from "./runner/job-view.ts";
 import { Oidc } from "./runner/oidc.ts";
@@ -150,7 +151,8 @@ export async function assembleGitHub(
   signIn.mount(app);
   runner.artifacts.mount(app);
   mountGitTransport(app, world);
-  api.mount(app, { ...graphqlRoutes, ...restRoutes(runner, logs) });
+  const appSettings = mountAppSettings(app, world, webhooks, signIn.clientSecret);
+  api.mount(app, { ...graphqlRoutes, ...appSettings, ...restRoutes(runner, logs) });
 
   const github: GitHub = {
     ...checkControls(world),

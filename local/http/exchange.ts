@@ -24,6 +24,8 @@ export interface Delivery {
   event: string;
   action: string | undefined;
   payload: Record<string, unknown>;
+  /** The receiver's last answer, or 0 if it gave none. */
+  status?: number;
 }
 
 export type Exchange = ApiExchange | Delivery;

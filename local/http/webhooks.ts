@@ -90,13 +90,13 @@ export class Webhooks {
   #deliver(...deliveries: Delivery[]): Promise<void> {
     return this.inFlight.add(async () => {
       // GitHub does not retry, so a delivery that fails is simply lost.
-      for (const delivery of deliveries) await this.#post(delivery).catch(() => undefined);
+      for (const delivery of deliveries) delivery.status = await this.#post(delivery).catch(() => 0);
     });
   }
 
-  async #post({ id, event, payload }: Delivery): Promise<void> {
+  async #post({ id, event, payload }: Delivery): Promise<number> {
     const body = JSON.stringify(payload);
-    if (!this.target || this.#closing.signal.aborted || Buffer.byteLength(body) > MAX_BYTES) return;
+    if (!this.target || this.#closing.signal.aborted || Buffer.byteLength(body) > MAX_BYTES) return 0;
     const headers = {
       "content-type": "application/json",
       "user-agent": "GitHub-Hookshot/local",
@@ -106,6 +106,8 @@ export class Webhooks {
     };
     const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     const request = new Request(this.target.url, { method: "POST", headers, body, signal, redirect: "manual" });
-    await (await this.target.send(request)).arrayBuffer();
+    const response = await this.target.send(request);
+    await response.arrayBuffer();
+    return response.status;
   }
 }

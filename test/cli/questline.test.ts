@@ -1,43 +1,14 @@
 // The built command, run as a user runs it.
-import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Octokit } from "@octokit/rest";
-import { execa, type Options } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { folder, questline } from "../support/command.ts";
 import { agentSource } from "../support/script.ts";
-import { at, configText, eventually, story } from "../support/story.ts";
-
-const CLI = resolve("dist/cli/questline.js");
-
-function questline(args: string[], options: Pick<Options, "cwd" | "env"> = {}) {
-  const env = { PATH: process.env.PATH, ...options.env };
-  const run = execa(process.execPath, [CLI, ...args], {
-    ...options,
-    env,
-    extendEnv: false,
-    reject: false,
-    timeout: 80_000,
-  });
-  onTestFinished(async () => {
-    run.kill();
-    await run;
-  });
-  return run;
-}
-
-async function folder(files: Record<string, string> = {}) {
-  const dir = await mkdtemp(join(tmpdir(), "questline-test-"));
-  onTestFinished(() => rm(dir, { recursive: true, force: true }));
-  for (const [path, text] of Object.entries(files)) {
-    await mkdir(join(dir, path, ".."), { recursive: true });
-    await writeFile(join(dir, path), text);
-  }
-  return dir;
-}
+import { at, configText, eventually } from "../support/story.ts";
 
 test("`demo` shows a failed verification, a security finding fixed and the merged diff, even with no sandbox", async () => {
   const [programs, scratch] = [await folder(), await folder()];
@@ -81,39 +52,7 @@ test("`local` serves the default branch, takes a quest over REST, and leaves the
   expect(await state()).toBe(before);
 });
 
-test("`serve` runs the hub from a .env as Windows saves it, catches up on a label that it missed, and stops on a signal", async () => {
-  const it = await story();
-  await it.hub.close();
-  await it.start();
-  const { appId, privateKey, webhookSecret, apiUrl, port } = it.hubOptions;
-  const settings = [
-    `APP_ID=${appId}`,
-    "PRIVATE_KEY_PATH=app.pem",
-    `WEBHOOK_SECRET=${webhookSecret} `,
-    `QUESTLINE_URL=${it.hub.url}/`,
-    `GITHUB_API_URL=${apiUrl}`,
-  ];
-  const cwd = await folder({
-    ".env": `\uFEFF${settings.join("\r\n")}\r\n`,
-    "app.pem": privateKey.replaceAll("\n", "\r\n"),
-  });
-
-  const serve = questline(["serve", "--port", String(port)], { cwd });
-  await eventually(async () => expect(await it.gate()).toMatchObject({ state: "success" }));
-  serve.kill("SIGTERM");
-  const { exitCode, stdout } = await serve;
-  expect(exitCode).toBe(0);
-  expect(stdout).toContain(`webhook URL is ${it.hub.webhookUrl}`);
-});
-
 test.each([
-  [["serve"], {}, /APP_ID: [^]*WEBHOOK_SECRET: [^]*QUESTLINE_URL: [^]*PRIVATE_KEY_PATH[^]*npm start/],
-  [["serve"], { LOG_LEVEL: "loud" }, /LOG_LEVEL: must be debug, info, warn or error\n/],
-  [
-    ["serve"],
-    { PRIVATE_KEY: generateKeyPairSync("ed25519").publicKey.export({ type: "spki", format: "pem" }).toString() },
-    /no private key can be read/,
-  ],
   [["local"], {}, /is not a git repository/],
   [["local", "--secret", "NOT_SET"], {}, /NOT_SET: that environment variable is not set/],
   [["local", "--latency", "soon"], {}, /whole number of milliseconds/],
