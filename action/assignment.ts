@@ -118,5 +118,8 @@ async function makeCopy(work: AgentWork): Promise<{ copy: Copy } & Pick<Briefing
   const detail = `The setup command \`${made.failed.command}\` failed.\n${made.failed.output}`;
   if (commit === parent) throw new AssignmentFailed("setup", detail);
   // The change itself may have broken it, and then an agent has to see those files to put it right.
-  return { copy: await workspace.copy({ commit, tree }), restored, setupFailure: detail };
+  const before =
+    assignment.task?.conflicts?.length && (await copyWithSetup(work, { commit, tree, setupAt: parent }, halt.signal));
+  const copy = before && "copy" in before ? before.copy : await workspace.copy({ commit, tree });
+  return { copy, restored, setupFailure: detail };
 }

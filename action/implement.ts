@@ -1,11 +1,13 @@
 import { setInterval as every } from "node:timers/promises";
+import { lockfilesAmong } from "../agents/lockfiles.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Verification } from "../core/messages.ts";
 import { count } from "../core/text.ts";
-import { verify } from "./commands.ts";
 import { leftoverConflicts } from "./conflict-markers.ts";
 import { type AgentWork, early, type Work } from "./job.ts";
+import { COMMAND_NOT_FOUND, regenerate } from "./lockfiles.ts";
 import { messageOf, type Outcome } from "./outcome.ts";
+import { verify } from "./verify.ts";
 import { findWeakened, mayHoldTests } from "./weakened.ts";
 import type { Censor, Collected, Copy } from "./workspace/index.ts";
 
@@ -35,10 +37,16 @@ export async function implement(
   const saving = saveWhileRunning(work, collect, ended.signal);
   const running = runAgent().finally(() => ended.abort());
   // An earlier checkpoint must not arrive after the last one.
-  await Promise.allSettled([running, saving]);
+  const [ran] = await Promise.allSettled([running, saving]);
+  const lockfiles =
+    ran.status === "fulfilled" && "result" in ran.value ? lockfilesAmong(assignment.task?.conflicts ?? []) : [];
+  const relocking = early(regenerate(work, lockfiles, copy));
+  await relocking.catch(() => {});
 
   // Also when the job has been told to stop: the hub takes one last checkpoint.
   const change = await collect();
+  // Now, so that verification can have its files.
+  void early(copy.dispose());
   job.log.say(`Saving a change of ${count(change.files.length, "file")}`);
   for (const { path, reason } of change.leftOut.slice(0, 20)) job.log.say(`Left out ${path}: ${reason}`);
 
@@ -48,6 +56,11 @@ export async function implement(
   try {
     const outcome = await running;
     if (!("result" in outcome) || job.signal.aborted) return outcome;
+    const unlocked = await relocking;
+    // Where the runner lacks the tool, the agent's own resolution is all there can be.
+    if (unlocked && unlocked.exitCode !== COMMAND_NOT_FOUND) {
+      return { ...outcome, verification: { tree: change.tree, passed: [], failed: unlocked.failed } };
+    }
     return { ...outcome, verification: await check(work, change, refused.signal) };
   } finally {
     await uploading;
@@ -60,7 +73,7 @@ async function check(work: Work, { tree, files }: Collected, signal: AbortSignal
   const failed = await leftoverConflicts(work, tree);
   if (failed) return { tree, passed: [], failed };
   const [verification, edits] = await Promise.all([
-    verify(work, tree, signal),
+    verify(work, tree, assignment.parent, signal),
     files.some(({ path }) => mayHoldTests(path)) ? workspace.edits(assignment.parent, tree, mayHoldTests) : [],
   ]);
   const weakened = findWeakened(edits);

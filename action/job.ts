@@ -80,7 +80,7 @@ export class Job {
     this.redactor = new Redactor(env, token);
     this.log = new Log(options.write, this.redactor);
     this.signal = AbortSignal.any([this.#dismissal.signal, ...(options.signal ? [options.signal] : [])]);
-    const source = { dir: this.dir, cloneUrl, token: () => token, env };
+    const source = { dir: this.dir, cloneUrl, token: () => token, env, log: (line: string) => this.log.say(line) };
     this.workspace = early(openWorkspace(source));
     this.repositories = new Repositories(source);
   }

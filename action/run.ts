@@ -66,9 +66,12 @@ function unreachableAdvice({ services }: Config, { host, code }: RunResult["unre
   return `${host} is allowed, but the runner could not reach it: ${cause} (${code}). Check the address, and that the runner has a direct route to it.`;
 }
 
-export function timeLimitAdvice({ assignment }: Work<Duty>): string {
-  const limit = count(assignment.rules.config.timeout_minutes, "minute");
-  return `It was stopped after ${limit}. If it needs longer, raise \`timeout_minutes\` in .github/questline.yml.`;
+/** `own` is a `verify` entry's `timeout`. */
+export function timeLimitAdvice({ assignment }: Work<Duty>, own?: number): string {
+  const minutes = own ?? assignment.rules.config.timeout_minutes;
+  const limit = minutes < 1 && own ? count(Math.round(minutes * 60), "second") : count(minutes, "minute");
+  const key = own ? "its `timeout`" : "`timeout_minutes`";
+  return `It was stopped after ${limit}. If it needs longer, raise ${key} in .github/questline.yml.`;
 }
 
 /** The end of an output of any length, in bounded memory. */

@@ -1,5 +1,8 @@
 import { readFileSync } from "node:fs";
+import type { Config } from "../core/config.ts";
 import type { Assignment } from "../core/messages.ts";
+import { runnerPort } from "../core/runner-config.ts";
+import { type Check, checksOf, nameOf } from "../core/verify.ts";
 import { CLOSING_TOOL } from "../core/tools.ts";
 import { keepsEdits } from "./access.ts";
 import type { Adapter } from "./adapters/adapter.ts";
@@ -124,8 +127,23 @@ is kept, but waits for a maintainer's approval. Make or plan one only where the 
 rest of the work must stand without it.`,
     section("More paths whose changes wait for a maintainer's approval", config.protected_paths.join("\n")),
     section("Setup commands, which Questline runs before all work but a merge decision", config.setup.join("\n")),
-    section("Commands that must pass after each task that changes files", config.verify.join("\n")),
+    section(
+      "Commands that must pass after each task that changes files",
+      checksOf(config.verify).map(checkLine).join("\n"),
+    ),
+    section("Services that are running, which your commands reach", serviceLines(config)),
   ];
+}
+
+function checkLine(check: Check): string {
+  return check.paths?.length ? `${nameOf(check)}  # if it touches ${check.paths.join(", ")}` : nameOf(check);
+}
+
+function serviceLines({ services }: Config): string {
+  const at = (port: string): string => `localhost:${runnerPort(port)}`;
+  return Object.entries(services)
+    .map(([name, { ports }]) => `${name}: ${ports.map(at).join(", ")}`)
+    .join("\n");
 }
 
 function work({ request, task, kind, waiting }: Assignment): Part[] {

@@ -24,7 +24,7 @@ export function advance(ledger: QuestLedger, context: Context): void {
     // The base is merged anew into whatever the head has become.
     if (task.merges && task.merges.ours !== quest.head.commit) drop(ledger, task, context);
   }
-  landWhatFits(ledger);
+  landWhatFits(ledger, context);
   if (context.rules.config.verify.length === 0) quest.verified = quest.head.tree;
   const ready = readyTasks(quest.tasks);
   for (const { id, repository, companion } of ready) {

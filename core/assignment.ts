@@ -6,6 +6,7 @@ import { lastReview } from "./gate.ts";
 import { type Assigned, isQuest, type Job, type Ledger, taskOf, type Work } from "./ledger.ts";
 import { letterOf } from "./mail.ts";
 import type { Assignment, Duty, Feedback } from "./messages.ts";
+import { mergeBaseOf } from "./next-work.ts";
 import type { Errand, Setback } from "./records.ts";
 import { roleNamed } from "./roles.ts";
 import { timeLeft } from "./schedule.ts";
@@ -27,7 +28,9 @@ export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null 
   const { id, commit, parent, onto } = work;
   const kind = assignmentKindOf(work);
   const secrets = [...new Set(rules.agents.flatMap((agent) => agent.secrets))];
-  const common = { id, commit, parent, secrets, rules: { commit: rules.commit, config: rules.config } };
+  const task = taskOf(ledger, work.task);
+  const base = task?.merges?.base.commit ?? (isQuest(ledger) ? mergeBaseOf(ledger) : undefined);
+  const common = { id, commit, parent, base, secrets, rules: { commit: rules.commit, config: rules.config } };
   if (!kind) return onto ? { ...common, kind: "merge", onto: onto.commit } : { ...common, kind: "verify" };
 
   const agent = agentNamed(ledger, rules, work.agent);
@@ -36,7 +39,6 @@ export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null 
   const errand = ledger.errands.find((each) => each.id === work.errand);
   const { title, body } = errand?.request ?? ledger.request;
   const tasks = quest?.tasks ?? [];
-  const task = taskOf(ledger, work.task);
   // Whoever wrote the issue must not shape the gate's review.
   const settings = kind === "security" ? undefined : quest?.settings;
   const directories = settings && isQuest(ledger) ? directoriesOf(ledger, context) : [];
@@ -88,7 +90,12 @@ export function dutyOf(ledger: Ledger, job: Job, context: Context): Duty | null 
     since: last?.mergeBase === parent && last.head !== commit ? last.head : undefined,
     submitted:
       kind === "review" && task
-        ? { summary: task.summary ?? "", verified: task.verified, weakened: task.weakened }
+        ? {
+            summary: task.summary ?? "",
+            verified: task.verified,
+            inherited: quest?.inherited?.filter(({ command }) => task.inherited?.includes(command)),
+            weakened: task.weakened,
+          }
         : undefined,
   };
 }

@@ -5,6 +5,7 @@ import { RUNNER_KEYS } from "./runner-config.ts";
 import { keyword, listOf } from "./schema.ts";
 import { Target, TARGET_KEYS, TARGET_POLICY_KEYS } from "./target.ts";
 import { SEVERITIES } from "./verdict.ts";
+import { VerifyEntry } from "./verify.ts";
 
 export { Target };
 
@@ -83,7 +84,7 @@ export type Policy = z.infer<typeof Policy>;
 export const Config = z.strictObject({
   label: Word.pipe(z.string().trim().min(1).max(50)).default("quest").describe("The label that starts a quest"),
   setup: listOf(Command, 50).default([]).describe("Commands that install the project"),
-  verify: listOf(Command, 50).default([]).describe("Commands that must pass after each task"),
+  verify: listOf(VerifyEntry, 50).default([]).describe("Commands that must pass after each task"),
   ...RUNNER_KEYS,
   max_parallel: whole(1, 100).default(4).describe("Jobs at once for one quest"),
   max_jobs: whole(1, 500).default(20).describe("Jobs at once for all of the repository's quests"),

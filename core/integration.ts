@@ -10,6 +10,7 @@ import type { Revision } from "./schema.ts";
 import { refresh, type Task } from "./task.ts";
 import { cut } from "./text.ts";
 import { halt, intends, pointRef, underWay } from "./transitions.ts";
+import { isScoped } from "./verify.ts";
 
 /** One thing moves the head at a time, so that no merge is made in vain. */
 export function isHeadHeld(ledger: QuestLedger): boolean {
@@ -17,14 +18,23 @@ export function isHeadHeld(ledger: QuestLedger): boolean {
 }
 
 /** Work that was built on the head as it is needs no merge, and has been verified as it is. */
-export function landWhatFits(ledger: QuestLedger): void {
+export function landWhatFits(ledger: QuestLedger, { rules }: Context): void {
   const { quest } = ledger;
   const fits = ({ state, from, stop, merges }: Task): boolean =>
     state === "merge" && !stop && (merges?.ours ?? from?.commit) === quest.head.commit;
   const task = isHeadHeld(ledger) ? undefined : quest.tasks.find(fits);
   if (!task) return;
+  // With `paths`, a task has run only what it touched, which is all that the quest did only if no other came before.
+  const isWhole = !isScoped(rules.config.verify) || quest.head.commit === quest.start.commit;
   land(ledger, task);
-  if (task.verified.length > 0) quest.verified = quest.head.tree;
+  if (isWhole && (task.verified.length > 0 || task.inherited?.length)) quest.verified = quest.head.tree;
+}
+
+/** Keeps the newest word on each command, for the pull request to report. */
+export function noteInherited({ quest }: QuestLedger, { passed, inherited = [] }: Verification): void {
+  const ran = new Set([...passed, ...inherited.map(({ command }) => command)]);
+  const all = [...(quest.inherited ?? []).filter(({ command }) => !ran.has(command)), ...inherited];
+  if (quest.inherited || all.length > 0) quest.inherited = all;
 }
 
 export function land(ledger: QuestLedger, task: Task): void {
@@ -77,9 +87,11 @@ function bothSides({ quest, request }: QuestLedger, task: Task, paths: string[],
   ].join("\n\n");
 }
 
-export function combined(ledger: QuestLedger, { tree, failed }: Verification, context: Context): void {
+export function combined(ledger: QuestLedger, verification: Verification, context: Context): void {
   const { quest } = ledger;
+  const { tree, failed } = verification;
   if (tree !== quest.head.tree) return;
+  noteInherited(ledger, verification);
   if (!failed) {
     Object.assign(quest, { verified: tree, verifyRound: 1 });
     return;

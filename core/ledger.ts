@@ -14,6 +14,7 @@ import {
   Spend,
   Tally,
 } from "./records.ts";
+import { Inherited } from "./messages.ts";
 import { Revision, Sha } from "./schema.ts";
 import { Lane, Stop, WorkKind } from "./stop.ts";
 import { Task } from "./task.ts";
@@ -95,6 +96,8 @@ const Quest = z.object({
   mergedBase: Sha.nullable(),
   ciRounds: z.int(),
   verifyRound: z.int(),
+  /** The `verify` commands that last failed as they do on the base branch. */
+  inherited: z.array(Inherited).optional(),
   securityRound: z.int(),
   /** The commit whose changes to protected paths a maintainer approved. */
   allowed: Sha.nullable(),

@@ -50,6 +50,8 @@ export interface Assignment {
   commit: string;
   /** A change is measured against this commit, and a review reads the diff from it to `commit`. */
   parent: string;
+  /** Where the quest last met its base branch. A failure that this commit has too is not the quest's to repair. */
+  base?: string;
   /** A report-only task's result is its summary. It has no checkpoint and no verification. */
   task?: {
     id: string;
@@ -101,7 +103,7 @@ export interface Assignment {
   /** For a spawned agent: the lead to tell when it is done or blocked. */
   reportsTo?: string;
   /** For a task review: what the author said, and the `verify` commands that passed. */
-  submitted?: { summary: string; verified: string[]; weakened?: Weakened[] };
+  submitted?: { summary: string; verified: string[]; inherited?: Inherited[]; weakened?: Weakened[] };
 }
 
 export interface Letter {
@@ -150,7 +152,7 @@ export interface Directory {
  * Work that needs no agent. `merge` applies the change from `parent` to `commit` on top of `onto`, and `verify` runs the
  * config's commands on `commit`.
  */
-export type Chore = Pick<Assignment, "id" | "rules" | "secrets" | "commit" | "parent"> &
+export type Chore = Pick<Assignment, "id" | "rules" | "secrets" | "commit" | "parent" | "base"> &
   ({ kind: "merge"; onto: string } | { kind: "verify" });
 
 export type Duty = Assignment | Chore;
@@ -240,11 +242,19 @@ export const Merge = Checkpoint.pick({ tree: true, files: true }).extend({
 });
 export type Merge = z.infer<typeof Merge>;
 
+/** A `verify` command that fails, and in the same way on the base branch. */
+export const Inherited = z.object({
+  command: brief(500),
+  output: z.string().overwrite((text) => tail(text.toWellFormed(), 2_000)),
+});
+export type Inherited = z.infer<typeof Inherited>;
+
 export const Verification = z.object({
   /** The tree that the commands ran on. The hub accepts the result only for the tree that it committed. */
   tree: Sha,
   passed: z.array(brief(500)).max(100),
   failed: z.object({ command: brief(500), output: ending }).optional(),
+  inherited: z.array(Inherited).max(100).optional(),
   weakened: z
     .array(Weakened)
     .overwrite((list) => list.slice(0, 30))

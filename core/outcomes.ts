@@ -4,7 +4,7 @@ import { type Kept, takeCheckpoint } from "./checkpoints.ts";
 import { endErrand } from "./errands.ts";
 import type { Context } from "./facts.ts";
 import { noteAttempt, resultOf } from "./history.ts";
-import { combined, land, takeConflict } from "./integration.ts";
+import { combined, land, noteInherited, takeConflict } from "./integration.ts";
 import {
   type Act,
   type Assigned,
@@ -131,6 +131,9 @@ function implemented(
   const [did] = (task.summary ?? "").split(AFTER_CONFLICT);
   task.summary = task.conflict ? `${did}${AFTER_CONFLICT}${cut(summary, 1_000)}` : summary;
   Object.assign(task, { verified: verification?.passed ?? [], weakened: verification?.weakened ?? [] });
+  if (task.inherited || verification?.inherited)
+    task.inherited = verification?.inherited?.map(({ command }) => command) ?? [];
+  if (verification) noteInherited(ledger, verification);
   if (wasHeldBack(ledger, task, context)) return;
   if (task.work && verification?.failed) {
     const text = `$ ${verification.failed.command}\n${verification.failed.output}`;

@@ -79,6 +79,12 @@ export function unwrapped(schema: z.core.$ZodType): z.core.$ZodType {
   return isWrapper ? unwrapped(schema.unwrap()) : schema;
 }
 
+/** The long form of a value that also has a short one. */
+function mappingIn(schema: z.core.$ZodType): z.core.$ZodType | undefined {
+  const mappings = schema instanceof z.ZodUnion ? schema.options.filter((option) => option instanceof z.ZodObject) : [];
+  return mappings.length === 1 ? mappings[0] : undefined;
+}
+
 /** Keys match however they are spelled, one with nothing after it is absent, and a bare name is a target's `cli`. */
 function tidy(value: unknown, wrapped: z.core.$ZodType): unknown {
   const schema = unwrapped(wrapped);
@@ -91,6 +97,8 @@ function tidy(value: unknown, wrapped: z.core.$ZodType): unknown {
   if (schema instanceof z.ZodObject && "cli" in schema.shape && typeof value === "string") return { cli: value };
   if (!isMapping(value)) return value;
   const entries = Object.entries(value);
+  const mapping = mappingIn(schema);
+  if (mapping) return tidy(value, mapping);
   if (schema instanceof z.ZodRecord) {
     // A variable's name keeps its case.
     const named = (key: string): string => (z.safeParse(schema.keyType, key).success ? key : fold(key));
@@ -114,6 +122,11 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType, synonyms?: Synonym
       .slice(0, MAX_PROBLEMS)
       .map((key) => [[...path, key], `Unknown key \`${cut(key, 100)}\`. ${keyAdvice(key, path, schema, synonyms)}`]);
   }
+  // A `verify` entry that has its `run` was meant as a mapping, and not as a command that lacks its quotes.
+  const isNear = (issues: z.core.$ZodIssue[]): boolean =>
+    issues.every((each) => each.code === "unrecognized_keys" || (each.path.length > 0 && each.path[0] !== "run"));
+  const [meant] = issue.code === "invalid_union" && path[0] === "verify" ? issue.errors.filter(isNear) : [];
+  if (meant) return meant.flatMap((each) => describe({ ...each, path: [...path, ...each.path] }, schema));
   const say = (message: string): [Path, string][] => [
     [path, `${path.length > 0 ? quoted(path) : "The file"}${message}.`],
   ];
@@ -156,6 +169,8 @@ function keyAdvice(key: string, parent: Path, root: z.ZodType, synonyms?: Synony
 function keyPaths(wrapped: z.core.$ZodType, path: string[]): string[][] {
   const schema = unwrapped(wrapped);
   if (schema instanceof z.ZodArray) return keyPaths(schema.element, path);
+  const mapping = mappingIn(schema);
+  if (mapping) return keyPaths(mapping, path);
   if (schema instanceof z.ZodRecord) return keyPaths(schema.valueType, [...path, "*"]);
   if (!(schema instanceof z.ZodObject)) return [];
   const keys = Object.keys(schema.shape);

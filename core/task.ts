@@ -83,6 +83,8 @@ export const Task = z.object({
   feedback: Feedback.nullable(),
   summary: z.string().nullable(),
   verified: z.array(z.string()),
+  /** The commands that failed as they do on the base branch. */
+  inherited: z.array(z.string()).optional(),
   weakened: z.array(Weakened),
   approval: z.object({ summary: z.string(), evidence: z.array(z.string()) }).nullable(),
 });

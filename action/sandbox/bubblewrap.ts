@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin, mountArguments, type HostView } from "./mounts.ts";
+import { HAS_FILTER, seccompFilter } from "./seccomp.ts";
 import { kill } from "./supervise.ts";
 import type { Directories, Launcher } from "./types.ts";
 
@@ -32,6 +33,8 @@ export function bubblewrapLauncher(dir: string, bridgeScript: string, view: Host
     writeFileSync(join(dir, name), content);
     return ["--ro-bind", join(dir, name), `/etc/${name}`];
   });
+  const filter = HAS_FILTER ? join(dir, "seccomp") : undefined;
+  if (filter) writeFileSync(filter, seccompFilter());
 
   return {
     paths: SANDBOX_PATHS,
@@ -40,6 +43,7 @@ export function bubblewrapLauncher(dir: string, bridgeScript: string, view: Host
       const shown = [...view.shown, node, ...readOnly, ...programs, ...(copy.objects ? [copy.objects] : [])];
       const args = [
         ISOLATION,
+        filter ? ["--seccomp", "5"] : [],
         ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"],
         mountArguments({ shown, hidden: view.hidden }),
         ownFiles,
@@ -50,7 +54,7 @@ export function bubblewrapLauncher(dir: string, bridgeScript: string, view: Host
         ["--bind", copy.home, SANDBOX_PATHS.home],
         ["--remount-ro", "/", "--chdir", SANDBOX_PATHS.tree, "--info-fd", "4", "--", node, bridge],
       ];
-      return { argv: ["bwrap", ...args.flat()], cwd: "/", home: SANDBOX_PATHS.home, killAll: killNamespace };
+      return { argv: ["bwrap", ...args.flat()], cwd: "/", home: SANDBOX_PATHS.home, filter, killAll: killNamespace };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { closeSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import type { Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { execa } from "execa";
@@ -23,18 +23,19 @@ interface Supervision extends Pick<RunOptions, "stdin" | "timeoutMs" | "onLine" 
 export async function supervise(run: Supervision): Promise<Omit<RunResult, keyof NetworkNews>> {
   const stdio = await openStdio(run.dir, run.stdin ?? "");
   const [program, ...args] = run.launch.argv;
+  const filter = run.launch.filter ? [openSync(run.launch.filter, "r")] : [];
   const subprocess = execa(program, args, {
     cwd: run.launch.cwd,
     // The launcher's environment can be read from inside, so the program's own travels over fd 3.
     env: { PATH: run.hostPath },
     extendEnv: false,
     // execa takes any file descriptor, though its types stop at 9.
-    stdio: [...stdio.child, "pipe", "pipe"] as [9, 9, 9, "pipe", "pipe"],
+    stdio: [...stdio.child, "pipe", "pipe", ...filter] as unknown as [9, 9, 9, "pipe", "pipe"],
     detached: true,
     buffer: false,
     reject: false,
   });
-  for (const fd of stdio.child) if (fd !== "pipe") closeSync(fd);
+  for (const fd of [...stdio.child, ...filter]) if (fd !== "pipe") closeSync(fd);
   const { pid } = subprocess;
   if (pid === undefined) {
     stdio.stdout?.destroy();

@@ -123,6 +123,8 @@ export interface Launch {
   argv: [string, ...string[]];
   cwd: string;
   home: string;
+  /** A file that the launcher reads from fd 5. */
+  filter?: string;
   /** Kills every process of the run and waits until they are gone. `info` is what the launcher wrote to fd 4. */
   killAll(pid: number, info: Promise<string>): Promise<void>;
   release?(): void;

@@ -16,6 +16,17 @@ export function parentsOf(path: BytePath): BytePath[] {
   return parents;
 }
 
+/** Every directory above any of the paths, the root included. */
+export function directoriesOf(...lists: Iterable<BytePath>[]): Set<BytePath> {
+  const found = new Set<BytePath>([""]);
+  for (const paths of lists) {
+    for (const path of paths) {
+      for (let [above] = splitName(path); !found.has(above); [above] = splitName(above)) found.add(above);
+    }
+  }
+  return found;
+}
+
 /** Whether the path, or a directory above it, is one of `roots`. */
 export function isUnderAny(path: BytePath, roots: { has(path: BytePath): boolean }): boolean {
   return roots.has("") || roots.has(path) || parentsOf(path).some((parent) => roots.has(parent));

@@ -26,6 +26,10 @@ async function listChanges(store: Store, from: string, to: string, renames: bool
   return changes;
 }
 
+export async function touchedPaths(store: Store, from: string, to: string): Promise<string[]> {
+  return (await listChanges(store, from, to, false)).map(([{ path }]) => path);
+}
+
 /** What makes `to` of `from`, deletions first. */
 export async function changedFiles(store: Store, from: string, to: string): Promise<ChangedFile[]> {
   const sides = (await listChanges(store, from, to, false)).map(([, after]) => after);

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { applyAttributes } from "./attributes.ts";
 import { isUntouched, type Baseline } from "./baseline.ts";
 import { bytesOf, isUnderAny, joinRecords, parentsOf, textOf, type BytePath } from "./byte-path.ts";
 import { pace } from "./pace.ts";
@@ -28,12 +29,14 @@ export async function collect(source: Source, options: CollectOptions): Promise<
   const { store, root, baseline } = source;
   const parent = await store.entries(options.parent);
   const scan = await scanTree({ ...source, tracked: [parent, baseline.entries], excludes: options.excludes });
-  const submodules = new Set(
-    [...parent, ...baseline.entries].flatMap(([path, { mode }]) => (mode === SUBMODULE ? [path] : [])),
-  );
+  const submodules = new Set<BytePath>();
+  for (const entries of [parent, baseline.entries]) {
+    for (const [path, { mode }] of entries) if (mode === SUBMODULE) submodules.add(path);
+  }
   const leftOut = new Map(scan.skipped);
   const changes = new Map<BytePath, Entry | undefined>();
   const blobs = new Map<string, Buffer>();
+  const isRead = new Set<BytePath>();
   // Git would empty a directory to make room for a file of its name, whatever had to stay in it.
   const occupied = new Set([...submodules].flatMap(parentsOf));
   const { censor } = options;
@@ -74,6 +77,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
     const content = await censored(path, readContent(root, path, found));
     const id = blobId(content);
     blobs.set(id, content);
+    isRead.add(path);
     return { mode: found.mode, id };
   }
 
@@ -96,9 +100,18 @@ export async function collect(source: Source, options: CollectOptions): Promise<
   }
 
   // The files are read back from the tree that git made, so the two cannot disagree.
-  const tree = await store.writeTree(options.parent, changes, [...blobs.values()]);
-  const result = changes.size > 0 ? await store.entries(tree) : parent;
-  for (const [path, entry] of changes) if (entry && !result.has(path)) leftOut.set(path, "git does not allow its name");
+  const raw = await store.writeTree(options.parent, changes, [...blobs.values()]);
+  const allowed = changes.size > 0 ? await store.entries(raw) : parent;
+  const files = new Map<BytePath, { mode: string; content: Buffer }>();
+  for (const [path, entry] of changes) {
+    const content = entry?.mode.startsWith("100") && isRead.has(path) && blobs.get(entry.id);
+    if (entry && !allowed.has(path)) leftOut.set(path, "git does not allow its name");
+    else if (entry && content) files.set(path, { mode: entry.mode, content });
+  }
+  const { tree, leftOut: refused } =
+    files.size > 0 ? await applyAttributes({ ...source, parent, tree: raw, files }) : { tree: raw, leftOut: [] };
+  for (const [path, reason] of refused) leftOut.set(path, reason);
+  const result = tree === raw ? allowed : await store.entries(tree);
   return {
     tree,
     files: await listFiles(store, parent, result, blobs),
@@ -113,10 +126,10 @@ async function findCandidates({ root, baseline }: Source, scan: Scan, parent: En
   // The copy may have started from another tree than the parent's.
   for (const path of changedPaths(parent, baseline.entries)) {
     const entry = baseline.entries.get(path);
-    candidates.set(path, { path, entry, size: entry ? (baseline.files.get(path)?.size ?? 0) : 0 });
+    candidates.set(path, { path, entry, size: entry ? (scan.files.get(path)?.size ?? 0) : 0 });
   }
-  for (const path of baseline.files.keys()) {
-    if (scan.files.has(path) || isUnderAny(path, scan.skipped)) continue;
+  for (const [path, { mode }] of baseline.known) {
+    if (mode === SUBMODULE || scan.files.has(path) || isUnderAny(path, scan.skipped)) continue;
     if (parent.has(path)) candidates.set(path, { path, size: 0 });
     else candidates.delete(path);
   }

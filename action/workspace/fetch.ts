@@ -8,7 +8,8 @@ const HISTORY_DEPTH = 20;
 const KEPT_REFS = 16;
 
 export interface Fetcher {
-  fetch(ids: readonly string[]): Promise<void>;
+  /** `from` is another repository of the same host, of which only those commits are wanted. */
+  fetch(ids: readonly string[], from?: string): Promise<void>;
   /** Notes an object that the worker wrote itself. */
   markPresent(id: string): void;
 }
@@ -30,7 +31,7 @@ export function createFetcher(store: Store, options: WorkspaceOptions): Fetcher 
     GIT_HTTP_LOW_SPEED_TIME: "120",
   });
 
-  async function fetchMissing(ids: string[]): Promise<void> {
+  async function fetchMissing(ids: string[], from?: string): Promise<void> {
     let missing = ids.filter((id) => !present.has(id));
     if (missing.length > 0 && present.size > 0) {
       // Some may have come as the history of others.
@@ -39,19 +40,19 @@ export function createFetcher(store: Store, options: WorkspaceOptions): Fetcher 
     }
     if (missing.length > 0) {
       const refspecs = missing.map((id) => `+${id}:refs/fetched/${fetched++ % KEPT_REFS}`);
-      const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", `--depth=${depth}`];
-      await store.git(["fetch", ...flags, "--", cloneUrl, ...refspecs], { env: fetchEnv() });
+      const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", `--depth=${from ? 1 : depth}`];
+      await store.git(["fetch", ...flags, "--", from ?? cloneUrl, ...refspecs], { env: fetchEnv() });
     }
     for (const id of ids) present.add(id);
   }
 
   return {
-    async fetch(ids) {
+    async fetch(ids, from) {
       const bad = ids.find((id) => !/^[\da-f]{40}$/.test(id));
       if (bad !== undefined) throw new Error(`${JSON.stringify(bad)} is not a full commit id of 40 hex digits.`);
       if (ids.every((id) => present.has(id))) return;
       // One at a time, since shallow fetches lock each other out.
-      const done = last.then(() => fetchMissing([...new Set(ids)]));
+      const done = last.then(() => fetchMissing([...new Set(ids)], from));
       last = done.catch(() => {});
       await done;
     },

@@ -1,18 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/**
- * These outrank any .gitattributes. A file in a work tree has exactly the bytes of its blob, no filter runs, and no
- * attribute makes text count as binary or decides a merge.
- */
-const ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge !conflict-marker-size\n";
-
 /** Writes a git directory by hand, which is quicker than `git init` and takes no hooks from a template. */
 export function writeGitDirectory(dir: string, files: Record<string, string>): void {
   for (const name of ["objects/pack", "refs/heads", "hooks"]) mkdirSync(join(dir, name), { recursive: true });
   for (const [name, content] of Object.entries({
     HEAD: "ref: refs/heads/work\n",
-    "info/attributes": ATTRIBUTES,
     ...files,
   })) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });

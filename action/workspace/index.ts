@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { textOf } from "./byte-path.ts";
-import { readEdits } from "./changes.ts";
+import { changedFiles, readEdits, touchedPaths } from "./changes.ts";
 import { collect } from "./collect.ts";
 import { Copies } from "./copies.ts";
 import { writeDiff } from "./diff.ts";
@@ -12,6 +12,7 @@ import { merge } from "./merge.ts";
 import { readTexts, searchTexts } from "./read.ts";
 import { restore } from "./restore.ts";
 import { Store } from "./store.ts";
+import { fillSubmodules } from "./submodules.ts";
 import type { Copy, CopyOptions, Workspace, WorkspaceOptions } from "./types.ts";
 import { writeCommit, writeTree } from "./write.ts";
 
@@ -24,21 +25,24 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const dir = await mkdtemp(join(await realpath(options.dir), "workspace-"));
   const store = new Store(join(dir, "store"), (options.env ?? process.env).PATH);
   const fetcher = createFetcher(store, options);
-  const copies = new Copies(store, dir);
+  const copies = new Copies(store, dir, (root, entries) =>
+    fillSubmodules({ ...options, store, fetcher }, root, entries),
+  );
   let checkout: { commit: string; path: Promise<string> } | undefined;
 
   async function checkOut(commit: string): Promise<string> {
     const workTree = join(dir, "checkout");
-    if (checkout) await checkout.path.catch(() => {}).then(() => removeDirectory(workTree));
+    await checkout?.path.catch(() => {});
     mkdirSync(workTree, { recursive: true });
-    await store.withIndex((index) => store.git(["read-tree", "--reset", "-u", commit], { index, workTree }));
+    // Its index is kept, so that another commit costs only what differs.
+    await store.git(["read-tree", "--reset", "-u", commit], { index: `${workTree}.index`, workTree, converts: true });
     return workTree;
   }
 
   function copy(request: CopyOptions & { setup?: undefined }): Promise<Copy>;
   function copy(request: CopyOptions): Promise<Copy | undefined>;
   async function copy(request: CopyOptions): Promise<Copy | undefined> {
-    await fetcher.fetch([request.commit, request.tree ?? request.commit]);
+    await fetcher.fetch([request.commit, request.tree ?? request.commit, request.setup?.at ?? request.commit]);
     return copies.make(request);
   }
 
@@ -85,9 +89,17 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       await fetcher.fetch([from, to]);
       return readEdits(store, from, to, wanted);
     },
+    async touched(from, to) {
+      await fetcher.fetch([from, to]);
+      return touchedPaths(store, from, to);
+    },
+    async changes(from, to) {
+      await fetcher.fetch([from, to]);
+      return changedFiles(store, from, to);
+    },
     async merge(request) {
       await fetcher.fetch([request.parent, request.commit, request.onto]);
-      return merge(store, request);
+      return merge(store, dir, request);
     },
     async treeOf(commit) {
       await fetcher.fetch([commit]);
@@ -102,6 +114,6 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       fetcher.markPresent(commit);
       return commit;
     },
-    close: () => removeDirectory(dir),
+    close: () => copies.settle().then(() => removeDirectory(dir)),
   };
 }

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import type { Entries } from "./store.ts";
+import { SUBMODULE, type Entries } from "./store.ts";
 
 /** The files that decide what `setup` installs. `*` stands for any part of a name. */
 const MANIFESTS = `
   package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock bun.lockb
-  deno.json deno.jsonc deno.lock .npmrc .yarnrc .yarnrc.yml .nvmrc .node-version patches/*.patch
+  deno.json deno.jsonc deno.lock .npmrc .pnpmfile.cjs .yarnrc .yarnrc.yml .nvmrc .node-version patches/*.patch
   *requirements*.txt *requirements*.in requirements/*.txt constraints*.txt pyproject.toml setup.py setup.cfg
-  Pipfile Pipfile.lock poetry.lock pdm.lock uv.lock pylock*.toml environment.yml environment.yaml .python-version
+  Pipfile Pipfile.lock poetry.lock pdm.lock uv.lock uv.toml pylock*.toml environment.yml environment.yaml .python-version
   go.mod go.sum go.work go.work.sum Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml
   pom.xml *.gradle *.gradle.kts gradle.properties gradle.lockfile gradle-wrapper.properties *.versions.toml build.sbt
   Gemfile Gemfile.lock *.gemspec .ruby-version composer.json composer.lock
@@ -17,12 +17,14 @@ const MANIFESTS = `
 const names = MANIFESTS.trim().replaceAll(".", "\\.").replaceAll("*", "[^/]*").split(/\s+/);
 const MANIFEST = new RegExp(`(^|/)(${names.join("|")})$`, "i");
 
-/** Equal for two trees when one run of setup serves both. A script that a command names counts as a manifest. */
+/** Equal for two trees when one run of setup serves both. A script that a command names counts as a manifest, as does a submodule. */
 export function setupKey(commands: readonly string[], entries: Entries): string {
   const named = new Set(
     commands.flatMap((command) => command.split(/[\s"';&|<>()=]+/)).map((word) => word.replace(/^\.\//, "")),
   );
   const hash = createHash("sha256").update(JSON.stringify(commands));
-  for (const [path, { id }] of entries) if (MANIFEST.test(path) || named.has(path)) hash.update(`${path}\0${id}`);
+  for (const [path, { id, mode }] of entries) {
+    if (mode === SUBMODULE || MANIFEST.test(path) || named.has(path)) hash.update(`${path}\0${id}`);
+  }
   return hash.digest("hex");
 }

@@ -1,8 +1,12 @@
-// A cherry-pick in the store: no work tree, and so no attribute, driver or hook of the repository's.
+// A cherry-pick in the store: no work tree, and so no driver or hook of the repository's.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { SIDES } from "../../agents/prompt/conflicts.ts";
+import { attributesOf } from "./attributes.ts";
 import { splitRecords, textOf, type BytePath } from "./byte-path.ts";
 import { changedFiles } from "./changes.ts";
 import { SUBMODULE, type Entry, type Store } from "./store.ts";
+import { blobId } from "./tree-reader.ts";
 import type { Merged, MergeOptions } from "./types.ts";
 
 const IDENTITY = Object.fromEntries(
@@ -16,7 +20,7 @@ const IDENTITY = Object.fromEntries(
 type Stages = Map<BytePath, Record<string, Entry | undefined>>;
 
 /** One at a time, since the two branches that label the markers are the store's. */
-export async function merge(store: Store, { parent, commit, onto }: MergeOptions): Promise<Merged> {
+export async function merge(store: Store, scratch: string, { parent, commit, onto }: MergeOptions): Promise<Merged> {
   // As children of `parent` the two sides have it for their merge base. Git has no option for that before 2.40.
   const branch = async (name: string, side: string): Promise<void> => {
     const id = await store.git(["commit-tree", "-p", parent, "-m", name, `${side}^{tree}`], { env: IDENTITY });
@@ -29,10 +33,15 @@ export async function merge(store: Store, { parent, commit, onto }: MergeOptions
 
   const end = records.includes("") ? records.indexOf("") : records.length;
   const stages = readStages(records.slice(0, end));
-  const copies = await hiddenVersions(store, merged, stages);
-  const tree = copies.size > 0 ? await store.writeTree(merged, copies, []) : merged;
   // Some conflicts between renamed folders belong to no file.
-  const paths = stages.size > 0 ? [...stages.keys(), ...copies.keys()] : pathsInMessages(records.slice(end + 1));
+  const unplaced = stages.size > 0 ? [] : pathsInMessages(records.slice(end + 1));
+  const united = await unite(store, scratch, onto, stages);
+  for (const path of united.keys()) stages.delete(path);
+  const copies = await hiddenVersions(store, merged, stages);
+  const changes = new Map([...copies, ...united]);
+  const blobs = [...united.values()].map(({ content }) => content);
+  const tree = changes.size > 0 ? await store.writeTree(merged, changes, blobs) : merged;
+  const paths = [...stages.keys(), ...copies.keys(), ...unplaced];
   return { tree, files: await changedFiles(store, onto, tree), conflicts: [...new Set(paths)].toSorted().map(textOf) };
 }
 
@@ -46,6 +55,32 @@ function readStages(records: string[]): Stages {
     stages.set(path, { ...stages.get(path), [stage]: { mode, id } });
   }
   return stages;
+}
+
+/** `merge=union` asks for both sides' lines, as in a changelog. */
+async function unite(
+  store: Store,
+  scratch: string,
+  onto: string,
+  stages: Stages,
+): Promise<Map<BytePath, Entry & { content: Buffer }>> {
+  const united = new Map<BytePath, Entry & { content: Buffer }>();
+  if (stages.size === 0) return united;
+  for (const [path, attributes] of await attributesOf(store, onto, [...stages.keys()], ["merge"])) {
+    const { 1: base, 2: quest, 3: task } = stages.get(path) ?? {};
+    if (attributes.merge !== "union" || !quest?.mode.startsWith("100") || task?.mode !== quest.mode) continue;
+    const blobs = await store.readBlobs([quest, base, task].flatMap((side) => side?.id ?? []));
+    const dir = mkdtempSync(join(scratch, "union-"));
+    const files = [quest, base, task].map((side, at) => {
+      writeFileSync(join(dir, String(at)), blobs.get(side?.id ?? "") ?? "");
+      return join(dir, String(at));
+    });
+    // It refuses a binary file, which then stays in conflict.
+    const content = await store.git(["merge-file", "--union", "--stdout", ...files]).catch(() => undefined);
+    rmSync(dir, { recursive: true });
+    if (content) united.set(path, { mode: quest.mode, id: blobId(content), content });
+  }
+  return united;
 }
 
 /** Of a binary file or a link git keeps the quest's version alone. The task's goes beside it, so that none is lost. */

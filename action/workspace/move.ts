@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { joinRecords, parentsOf, under, type BytePath } from "./byte-path.ts";
-import { SUBMODULE, type Entries, type Store } from "./store.ts";
+import { isUnderAny, joinRecords, parentsOf, splitName, under, type BytePath } from "./byte-path.ts";
+import { changedPaths, SUBMODULE, type Entries, type Store } from "./store.ts";
 
 interface Move {
   store: Store;
@@ -13,6 +13,15 @@ interface Move {
   index: string;
   to: Entries;
   paths: BytePath[];
+}
+
+/** The files that differ, and those that a changed .gitattributes may have written in another way. */
+export function pathsToMove(from: Entries, to: Entries): BytePath[] {
+  const paths = changedPaths(from, to);
+  const ruled = new Set(
+    paths.map(splitName).flatMap(([directory, name]) => (name === ".gitattributes" ? directory : [])),
+  );
+  return ruled.size > 0 ? [...new Set([...paths, ...[...to.keys()].filter((path) => isUnderAny(path, ruled))])] : paths;
 }
 
 /**
@@ -40,7 +49,12 @@ export async function movePaths({ store, root, staging, index, to, paths }: Move
   const written = paths.filter((path) => to.has(path));
   if (written.length === 0) return;
   mkdirSync(staging);
-  await store.git(["checkout-index", "-z", "--stdin"], { index, workTree: staging, input: joinRecords(written) });
+  await store.git(["checkout-index", "-z", "--stdin"], {
+    index,
+    workTree: staging,
+    input: joinRecords(written),
+    converts: true,
+  });
   for (const path of written) {
     for (const parent of parentsOf(path)) {
       if (isDirectory(parent)) continue;

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { joinRecords, parentsOf, splitRecords, under, type BytePath } from "./byte-path.ts";
+import { directoriesOf, joinRecords, splitRecords, under, type BytePath } from "./byte-path.ts";
 import { pace } from "./pace.ts";
-import type { Entries, Store } from "./store.ts";
+import { NEVER_COLLECTED, type Entries, type Store } from "./store.ts";
 import { isGone, listDirectory, readContent, type Found } from "./tree-reader.ts";
 
 const MAX_NEW_PATH_BYTES = 1024;
@@ -32,7 +32,7 @@ interface ScanOptions {
  */
 export async function scanTree({ store, scratch, root, tracked, excludes = [] }: ScanOptions): Promise<Scan> {
   const scan: Scan = { files: new Map(), ignored: new Set(), skipped: new Map() };
-  const trackedDirectories = new Set(tracked.flatMap((entries) => [...entries.keys()].flatMap(parentsOf)));
+  const trackedDirectories = directoriesOf(...tracked.map((entries) => entries.keys()));
   const dir = mkdtempSync(join(scratch, "scan-"));
   const skeleton = join(dir, "skeleton");
   const queue: BytePath[] = [""];
@@ -84,7 +84,7 @@ export async function scanTree({ store, scratch, root, tracked, excludes = [] }:
 
   try {
     mkdirSync(skeleton);
-    writeFileSync(join(dir, "excludes"), excludes.join("\n"));
+    writeFileSync(join(dir, "excludes"), [...NEVER_COLLECTED, ...excludes].join("\n"));
     for (let directory = queue.pop(); directory !== undefined; directory = queue.pop()) {
       try {
         visit(directory);

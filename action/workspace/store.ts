@@ -19,6 +19,7 @@ export function isSameEntry(a: Partial<Entry> | undefined, b: Partial<Entry> | u
 
 /** The paths that are added, changed or removed between two trees. */
 export function changedPaths(from: Entries, to: Entries): BytePath[] {
+  if (from === to) return [];
   const removed = [...from.keys()].filter((path) => !to.has(path));
   return [...removed, ...[...to.keys()].filter((path) => !isSameEntry(from.get(path), to.get(path)))];
 }
@@ -30,6 +31,8 @@ interface GitOptions {
   /** A directory that the worker alone has written. */
   workTree?: string;
   okExitCode?: number;
+  /** Whether .gitattributes applies, as for line ends. No filter is configured, so none runs. */
+  converts?: boolean;
 }
 
 const STORE_CONFIG = `[core]
@@ -51,6 +54,10 @@ const COPY_CONFIG = `[core]
 [gc]
   auto = 0
 `;
+/** These outrank any .gitattributes, so that none makes text count as binary or decides a merge. */
+const ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge !conflict-marker-size\n";
+/** pnpm keeps its store in the tree when the home is another mount, as in the sandbox. */
+export const NEVER_COLLECTED = [".pnpm-store/"];
 const CACHED_LISTINGS = 6;
 
 /** The worker's own bare repository. It is the only git directory that the worker's git ever uses. */
@@ -64,16 +71,18 @@ export class Store {
     this.#dir = dir;
     this.#path = path;
     this.objects = join(dir, "objects");
-    writeGitDirectory(dir, { config: STORE_CONFIG });
+    writeGitDirectory(dir, { config: STORE_CONFIG, "info/attributes": ATTRIBUTES });
+    writeGitDirectory(join(dir, "converting"), { config: STORE_CONFIG });
   }
 
-  async git(args: string[], { input, env, index, workTree, okExitCode }: GitOptions = {}): Promise<Buffer> {
+  async git(args: string[], { input, env, index, workTree, okExitCode, converts }: GitOptions = {}): Promise<Buffer> {
     const result = await execa("git", args, {
       cwd: workTree ?? this.#dir,
       extendEnv: false,
       env: {
         PATH: this.#path,
-        GIT_DIR: this.#dir,
+        GIT_DIR: converts ? join(this.#dir, "converting") : this.#dir,
+        GIT_OBJECT_DIRECTORY: this.objects,
         GIT_WORK_TREE: workTree,
         GIT_INDEX_FILE: index,
         GIT_CONFIG_NOSYSTEM: "1",
@@ -125,6 +134,7 @@ export class Store {
     const shallow = join(this.#dir, "shallow");
     writeGitDirectory(join(workTree, ".git"), {
       config: COPY_CONFIG,
+      "info/exclude": NEVER_COLLECTED.join("\n"),
       "refs/heads/work": `${commit}\n`,
       "objects/info/alternates": `${this.objects}\n`,
       ...(existsSync(shallow) && { shallow: readFileSync(shallow, "utf8") }),
@@ -145,17 +155,22 @@ export class Store {
     }
   }
 
+  /** Fills an index with a tree, and then the changes. */
+  async stage(index: string, tree: string, changes: ReadonlyMap<BytePath, Entry | undefined>): Promise<void> {
+    const records = [...changes].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? "0".repeat(40)}\t${path}`);
+    await this.git(["read-tree", tree], { index });
+    if (records.length > 0)
+      await this.git(["update-index", "-z", "--index-info"], { index, input: joinRecords(records) });
+  }
+
   /** Stores the blobs, and the parent's tree with the changes applied. An undefined entry is a deletion. */
   writeTree(parent: string, changes: ReadonlyMap<BytePath, Entry | undefined>, blobs: Buffer[]): Promise<string> {
     const stream = blobs.flatMap((blob) => [bytesOf(`blob\ndata ${blob.length}\n`), blob]);
-    const records = [...changes].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? "0".repeat(40)}\t${path}`);
     return this.withIndex(async (index) => {
       await Promise.all([
         blobs.length > 0 && this.git(["fast-import", "--quiet", "--depth=0"], { input: Buffer.concat(stream) }),
-        this.git(["read-tree", parent], { index }),
+        this.stage(index, parent, changes),
       ]);
-      if (records.length > 0)
-        await this.git(["update-index", "-z", "--index-info"], { index, input: joinRecords(records) });
       return (await this.git(["write-tree"], { index })).toString().trim();
     });
   }

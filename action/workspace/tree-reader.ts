@@ -21,8 +21,8 @@ export interface Found {
   mode: FileMode | "directory" | "special";
   size: number;
   changedAt: number;
-  /** Differs after any write, since no program can set a file's change time. */
-  stamp: string;
+  /** The inode of the directory that holds it. */
+  directory: number;
 }
 
 /** Whether an error says that the thing is no longer there, or no longer of its kind. */
@@ -33,9 +33,10 @@ export function isGone(error: unknown): boolean {
 export function listDirectory(root: string, directory: BytePath): Map<BytePath, Found> {
   return inDirectory(root, directory, (at) => {
     const listing = new Map<BytePath, Found>();
+    const { ino } = lstatSync(at("."));
     for (const name of readdirSync(at("."), "latin1")) {
       const stats = lstatSync(at(name), { throwIfNoEntry: false });
-      if (stats) listing.set(name, describe(stats));
+      if (stats) listing.set(name, { mode: modeOf(stats), size: stats.size, changedAt: stats.ctimeMs, directory: ino });
     }
     return listing;
   });
@@ -60,11 +61,6 @@ export function readContent(root: string, path: BytePath, found: Found): Buffer 
 
 export function blobId(content: Buffer): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
-}
-
-function describe(stats: Stats): Found {
-  const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
-  return { mode: modeOf(stats), size: stats.size, changedAt: stats.ctimeMs, stamp };
 }
 
 function modeOf(stats: Stats): Found["mode"] {

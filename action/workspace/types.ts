@@ -8,6 +8,7 @@ export interface WorkspaceOptions {
   depth?: number;
   /** The runner's environment, for PATH, proxy and CA settings. Defaults to the process's. */
   env?: NodeJS.ProcessEnv;
+  log?: (line: string) => void;
 }
 
 /** A work tree and a home for one assignment. Pass it whole to `sandbox.run`. */
@@ -16,11 +17,14 @@ export interface Copy {
   home: string;
   /** The worker's git objects, which the copy's own `.git` borrows. */
   objects: string;
+  /** Call it only when nothing runs in the copy any more: its unchanged files go to the next one. */
   dispose(): Promise<void>;
 }
 
 export interface Setup {
   commands: readonly string[];
+  /** A commit or tree to run them on, in place of the copy's own files. */
+  at?: string;
   /** Runs the commands on the copy, and says whether they passed. The workspace disposes of that copy. */
   run: (copy: Copy) => Promise<boolean>;
 }
@@ -136,6 +140,10 @@ export interface Workspace {
   restore(options: RestoreOptions): Promise<Restored>;
   /** The changed source files whose old or new path is wanted. */
   edits(from: string, to: string, wanted: (path: string) => boolean): Promise<Edit[]>;
+  /** The paths that differ between two commits or trees. */
+  touched(from: string, to: string): Promise<string[]>;
+  /** What makes `to` of `from`, deletions first. */
+  changes(from: string, to: string): Promise<ChangedFile[]>;
   merge(options: MergeOptions): Promise<Merged>;
   treeOf(commit: string): Promise<string>;
   /** These two are for a worker that has no hub to make its commits. A null `content` deletes the file. */

@@ -1,5 +1,7 @@
 import type { Assignment } from "../../core/messages.ts";
-import { fence, type Part } from "./blocks.ts";
+import { nameOf } from "../../core/verify.ts";
+import { lockfilesAmong } from "../lockfiles.ts";
+import { fence, type Part, section } from "./blocks.ts";
 
 /** The labels on a merge's markers. No file is likely to hold them for another reason. */
 export const SIDES = { quest: "quest-head", task: "this-task" } as const;
@@ -15,11 +17,14 @@ work tree holds both. Make one result that keeps what each side meant; do not re
 - A file whose name ends in \`~${SIDES.quest}\` or \`~${SIDES.task}\` is that side's version of a binary file or a link, or
   of a file whose name a folder has taken. Move it to where it belongs, or delete it.
 - A listed file without markers was deleted, moved or given another mode by one side. Decide what it should be now.
-- Regenerate a lockfile or other generated file with its tool. Then check the code that merged cleanly too: a name that
-  one side changed may still be used by the other.
+- Never merge a lockfile or other generated file by hand: resolve its sources, and run its tool.
+- Check the code that merged cleanly too: a name that one side changed may still be used by the other.
 
 Verification fails while a marker or a \`~\` file is left. Your summary still describes the whole task. In conflict:`;
 
 export function conflicts({ kind, task }: Assignment): Part {
-  return kind === "implement" && !!task?.conflicts?.length && `${RESOLVING}\n\n${fence(task.conflicts.join("\n"))}`;
+  if (kind !== "implement" || !task?.conflicts?.length) return false;
+  const commands = lockfilesAmong(task.conflicts).map(nameOf).join("\n");
+  const regenerating = section("When you are done, Questline regenerates the lockfiles with these commands", commands);
+  return [RESOLVING, fence(task.conflicts.join("\n")), regenerating].filter(Boolean).join("\n\n");
 }

@@ -48,6 +48,12 @@ export function thisRound(assignment: Assignment, known: Round): Part[] {
     submitted && section("What the author says", submitted.summary),
     submitted && section("Commands that Questline ran on this change, and that passed", submitted.verified.join("\n")),
     section(
+      `Commands that fail on this change as they do on the base branch
+
+Ask for no repair of these, unless the task is to make them pass.`,
+      submitted?.inherited?.map(({ command, output }) => `$ ${command}\n${output}`).join("\n\n"),
+    ),
+    section(
       `Tests that this change seems to delete or weaken
 
 A scan of the diff found these. Check each: unless the task calls for it, or the same behaviour is still tested

@@ -10,7 +10,7 @@ import { count, cut } from "../../core/text.ts";
 import { underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
 import { feedbackText, findingList, problemList, short } from "./parts.ts";
-import { judgeOf, verdictLine, weakenedList } from "./pull.ts";
+import { inheritedLine, judgeOf, verdictLine, weakenedList } from "./pull.ts";
 import { explainStop } from "./stops.ts";
 import { conversation } from "./talk.ts";
 import { explainTaskStop } from "./task-stops.ts";
@@ -163,6 +163,7 @@ function taskFace({ ledger, url }: Scene, task: Task): Face | undefined {
     summary: paragraphs(
       said,
       verified.length > 0 && `Passed: ${verified.map(code).join(", ")}`,
+      inheritedLine(task.inherited),
       weakenedList(weakened),
       approval && paragraphs("The reviewer approved:", quoted(approval.summary)),
     ),

@@ -8,7 +8,7 @@ import { agentName } from "../../core/team.ts";
 import { cut, fold } from "../../core/text.ts";
 import type { Finding } from "../../core/verdict.ts";
 import { feedbackText, fetchHint, findingList, short } from "./parts.ts";
-import { BODY_CHARS, code, fit, inline, paragraphs, plain, quoted } from "./text.ts";
+import { BODY_CHARS, code, fenced, fit, inline, paragraphs, plain, quoted } from "./text.ts";
 
 export const TEMPLATE_CHARS = 10_000;
 
@@ -58,6 +58,7 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
     !isGreen(verdict) &&
       `> [!WARNING]\n> ${quest.published?.by} published this work without security's approval, so the gate is red.`,
     fit(weakenedList(included.flatMap(({ weakened }) => weakened)), 5_000),
+    fit(inheritedList(quest), 8_000),
     quest.assumptions.length > 0 &&
       fit(`## Assumptions\n\n${quest.assumptions.map((text) => `- ${inline(text)}`).join("\n")}`, 5_000),
     missing.length > 0 &&
@@ -83,6 +84,12 @@ export function pullBody(ledger: QuestLedger, verdict: Verdict, checks: CheckLin
 function missingLine(ledger: QuestLedger, task: Task): string {
   const ref = task.conflict ? beforeRef(ledger, task) : task.work && taskRef(ledger, task);
   return `- ${inline(task.title)}: ${task.state === "dropped" ? "dropped" : "not finished"}${ref ? `. To keep its work, ${fetchHint(ref)} before the merge removes that ref.` : ""}`;
+}
+
+function inheritedList({ inherited = [], base }: QuestLedger["quest"]): string {
+  const failures = inherited.map(({ command, output }) => fenced(`$ ${command}\n${output}`));
+  const lead = `## Failing on the base branch too\n\nThese fail here as they do on ${code(base)}, so they were not repaired.`;
+  return failures.length > 0 ? paragraphs(lead, ...failures) : "";
 }
 
 export function weakenedList(weakened: Weakened[]): string {
@@ -114,6 +121,7 @@ function outcomeOf({
   state,
   work,
   verified,
+  inherited = [],
   skill,
   reportOnly,
   repository,
@@ -130,9 +138,15 @@ function outcomeOf({
     return delivered
       ? "This task's work was published before it had a review."
       : "This task changed nothing, so it had no review.";
-  return verified.length > 0
-    ? `The worker ran ${verified.map(code).join(", ")} on exactly these files: passed.`
-    : "No `verify` command is configured, so the worker ran no tests.";
+  const ran = paragraphs(
+    verified.length > 0 && `The worker ran ${verified.map(code).join(", ")} on exactly these files: passed.`,
+    inheritedLine(inherited),
+  );
+  return ran || "No `verify` command is configured for these files, so the worker ran no tests.";
+}
+
+export function inheritedLine(commands: string[] = []): string {
+  return commands.length > 0 ? `Failed as on the base branch: ${commands.map(code).join(", ")}` : "";
 }
 
 /** An entry of `gate.require`, to start a sentence with. */

@@ -55,7 +55,10 @@ export function canWrite(caller: Caller, repo: Repository, scope: string, role: 
 
 export function forbidden(caller: Caller): Refusal {
   if (!isActor(caller)) return new Refusal(401, "Requires authentication");
-  return new Refusal(403, `Resource not accessible by ${(caller.grant ?? caller.through) ? "integration" : "personal access token"}`);
+  return new Refusal(
+    403,
+    `Resource not accessible by ${(caller.grant ?? caller.through) ? "integration" : "personal access token"}`,
+  );
 }
 
 /** The repository, unless the caller may not even know of it. */

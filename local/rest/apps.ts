@@ -147,10 +147,14 @@ export const appRoutes: Routes = {
     call.countedPage("installations", sharedWithApp(call).length > 0 ? [call.world] : [], installationJson),
   "GET /user/installations/:id/repositories": (call) => {
     const { world, actor } = call;
-    return call.countedPage("repositories", found(call.number("id") === world.installationId ? sharedWithApp(call) : undefined), (repo) => ({
-      ...repositoryJson({ world, repo }),
-      permissions: roleFlags(roleIn(repo, actor.account)),
-    }));
+    return call.countedPage(
+      "repositories",
+      found(call.number("id") === world.installationId ? sharedWithApp(call) : undefined),
+      (repo) => ({
+        ...repositoryJson({ world, repo }),
+        permissions: roleFlags(roleIn(repo, actor.account)),
+      }),
+    );
   },
   "GET /users/:login": (call) =>
     profileJson(call.world, found(call.world.accounts.get(call.param("login").toLowerCase()))),

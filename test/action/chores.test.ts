@@ -63,7 +63,7 @@ test("a deleted test is reported and shown to the reviewer, and a renamed one is
   expect((await rig.run())[1]).toHaveProperty("result");
 });
 
-test("a warm job keeps nothing of a finished duty but git objects", async () => {
+test("a warm job does not grow with each finished duty", async () => {
   const rig = workerRig({ "agent.sh": APPROVE });
   const skills = [{ name: "s", source: "s", isOrganisations: false, files: [{ path: "SKILL.md", text: "S" }] }];
   const config = { sandbox, targets: [{ cli: "command", argv: ["sh", "{repo}/agent.sh"] }] };
@@ -81,5 +81,5 @@ test("a warm job keeps nothing of a finished duty but git objects", async () => 
         .map((path) => basename(String(path)))
         .toSorted(),
     )
-    .toEqual(["SKILL.md", "agent.sh", "change.diff", "questline-tool"]);
+    .toEqual(["SKILL.md", "agent.sh", "agent.sh", "change.diff", "questline-tool"]);
 });

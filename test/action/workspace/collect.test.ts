@@ -30,13 +30,6 @@ test("a change that holds something other than small text files arrives exactly"
   expect(collected.files).toContainEqual({ path: "dangling", mode: "120000", content: btoa("/nowhere/at/all") });
 });
 
-test("attributes convert nothing on the way out or in", async () => {
-  const { workspace, commit } = await startWorkspace({ ".gitattributes": "* text eol=crlf ident", a: "$Id$\n" });
-  const copy = await workspace.copy({ commit });
-  sh(copy.tree, "printf 'more\\r\\n' >> a");
-  expect(contents(await workspace.collect(copy, { parent: commit }))).toEqual({ a: "$Id$\nmore\r\n" });
-});
-
 test("unusual but legal paths work", async () => {
   const names = [
     "a b",

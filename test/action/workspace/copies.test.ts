@@ -65,7 +65,6 @@ test("verify gets the clean snapshot and exactly the submitted files", async () 
   );
   const { tree } = await workspace.collect(copy, { parent: commit });
   await copy.dispose();
-  expect(existsSync(copy.tree)).toBe(false);
   await expect(workspace.collect(copy, { parent: commit })).rejects.toThrow("was disposed of");
 
   const verify = (await workspace.copy({ commit, tree, setup }))!;

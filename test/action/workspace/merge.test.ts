@@ -35,11 +35,13 @@ test("only the change is applied, whatever history lies between the two", async 
 
 const marked = (quest: string, task: string) => `<<<<<<< quest-head\n${quest}\n=======\n${task}\n>>>>>>> this-task\n`;
 
-test("the same line gets labelled markers, whatever the repository's attributes ask for", async () => {
-  const attributes = { ".gitattributes": "* merge=union conflict-marker-size=20\n" };
-  expect(await merge("sed -i s/1/q/ a.txt", "sed -i s/1/t/ a.txt", attributes)).toMatchObject({
+test("the same line gets labelled markers, unless the repository asks for both sides", async () => {
+  const attributes = { ".gitattributes": "* merge=ours conflict-marker-size=20\nlib/x merge=union\n" };
+  expect(
+    await merge("sed -i s/1/q/ a.txt; echo q >> lib/x", "sed -i s/1/t/ a.txt; echo t >> lib/x", attributes),
+  ).toMatchObject({
     conflicts: ["a.txt"],
-    files: { "a.txt": marked("q", "t") + LINES.slice(2) },
+    files: { "a.txt": marked("q", "t") + LINES.slice(2), "lib/x": "x\nq\nt\n" },
   });
 });
 

@@ -1,6 +1,7 @@
 // What the scripted agents and the worker's chores make of each duty.
 import { randomUUID } from "node:crypto";
 import type { Assignment, ChangedFile, Duty, Finish } from "../../../core/messages.ts";
+import { checksOf, nameOf } from "../../../core/verify.ts";
 import { type Files, MemoryStore } from "./memory-git.ts";
 import { POISON } from "./promises.ts";
 import type { Worker } from "./worker.ts";
@@ -18,7 +19,7 @@ export async function perform(worker: Worker, duty: Duty): Promise<Finish["outco
   const { stage, repo } = worker;
   const { dice, agents } = stage;
   const git = new MemoryStore(repo.git);
-  const passed = duty.rules.config.verify;
+  const passed = checksOf(duty.rules.config.verify).map(nameOf);
   if (duty.kind === "verify") return { result: null, verification: { tree: git.treeOf(duty.commit), passed } };
   if (duty.kind === "merge") {
     const { files, conflicts } = git.merge(duty.onto, duty.commit, duty.parent);
@@ -81,7 +82,7 @@ async function implement(worker: Worker, duty: Assignment, git: MemoryStore): Pr
   const failed = dice.chance(agents.whims / 2) ? { command: "test", output: "It fails." } : undefined;
   return {
     result: { summary: "Done." },
-    verification: { tree, passed: failed ? [] : duty.rules.config.verify, failed },
+    verification: { tree, passed: failed ? [] : checksOf(duty.rules.config.verify).map(nameOf), failed },
   };
 }
 

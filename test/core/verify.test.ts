@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { Config } from "../../core/config.ts";
+import { checksFor, nameOf, Symptoms } from "../../core/verify.ts";
+
+test("a change runs the entries whose paths it touches, and those that have none", () => {
+  const { verify } = Config.parse({
+    verify: ["lint", { run: "test", cwd: "./api/", paths: "api", timeout: "90s" }, { run: "docs", paths: ["**/*.md"] }],
+  });
+  const namesFor = (...touched: string[]) => checksFor(verify, touched).map(nameOf);
+  expect(namesFor("web/a.ts")).toEqual(["lint"]);
+  expect(namesFor("api/src/.env", "README.md")).toEqual(["lint", "cd api && test", "docs"]);
+  expect(verify[1]).toMatchObject({ timeout: 1.5 });
+  expect(Config.safeParse({ verify: [{ run: "test", cwd: "../other" }] }).success).toBe(false);
+});
+
+function symptomsOf(output: string) {
+  const symptoms = new Symptoms();
+  for (const line of output.split("\n")) symptoms.add(line);
+  return symptoms;
+}
+
+const PYTEST = "FAILED test_a.py::test_old - assert 1 == 2\n1 failed, 3 passed in 0.12s";
+const RUFF = "a.py:1:8: F401 `os` imported but unused\nFound 1 error.";
+const COMPILER = "a.c:3:5 error: no such name";
+
+test.each([
+  ["more tests pass, more slowly", PYTEST, PYTEST.replace("3 passed in 0.12s", "9 passed in 1.50s"), true],
+  ["the same fault has moved down its file", COMPILER, COMPILER.replace("3:5", "30:15"), true],
+  ["one of two faults is gone", `${COMPILER}\nb.c:1:1 error: other`, COMPILER, true],
+  ["another test fails too", PYTEST, `FAILED test_a.py::test_new\n${PYTEST}`, false],
+  ["another test fails instead", PYTEST, PYTEST.replace("test_old", "test_new"), false],
+  ["the same fault is made twice", COMPILER, `${COMPILER}\n${COMPILER}`, false],
+  [
+    "only the total shows a new fault",
+    RUFF,
+    `b.py:2:1: F821 Undefined name\n${RUFF.replace("1 error", "2 error")}`,
+    false,
+  ],
+  ["a list of files grows", "a.go", "a.go\nb.go", false],
+])("when %s, whether the base explains the failure", (_, base, change, isExplained) => {
+  expect(symptomsOf(change).isExplainedBy(symptomsOf(base))).toBe(isExplained);
+});
