@@ -41,8 +41,8 @@ export function configText(config: object = {}) {
   return stringify({ targets, sandbox: hasSandbox, ...config });
 }
 
-export function eventually<Value>(look: () => Value | Promise<Value>) {
-  return vi.waitFor(look, { timeout: 45_000, interval: 40 });
+export function eventually<Value>(look: () => Value | Promise<Value>, timeout = 45_000) {
+  return vi.waitFor(look, { timeout, interval: 40 });
 }
 
 export async function story({ script = {}, config, faulty, fresh, ...options }: Options = {}) {
@@ -164,9 +164,9 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
       ),
 
     /** Waits until neither GitHub nor the hub has anything left to do. */
-    async settle() {
-      const deadline = Date.now() + 75_000;
-      const late = sleep(75_000, false, { ref: false });
+    async settle(ms = 75_000) {
+      const deadline = Date.now() + ms;
+      const late = sleep(ms, false, { ref: false });
       for (let quiet = 0; quiet < 2; await sleep(15)) {
         if (Date.now() > deadline || (!faulty && warnings.length > 0)) throw new Error(stillBusy());
         const before = traffic.length;
@@ -243,12 +243,12 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
       ).filter((run) => !kind || run.kind === kind),
     said: (kind?: string) => it.runs(kind).flatMap(({ said }) => said),
     /** Lets no work be saved until this many tasks have begun, so that they all begin on the same commit. */
-    together(tasks: number) {
+    together(tasks: number, ms?: number) {
       // There, each job's commit is fixed when it is asked for.
       if (isServerless) return;
       github.faults.beforeRequest(async ({ method, path }) => {
         if (method !== "POST" || !path.endsWith("/git/trees") || it.runs("implement").length === 0) return;
-        await eventually(() => expect(it.runs("implement").length).toBeGreaterThanOrEqual(tasks));
+        await eventually(() => expect(it.runs("implement").length).toBeGreaterThanOrEqual(tasks), ms);
       });
     },
     labels: async (issue_number = 1) =>
