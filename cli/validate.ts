@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { directorySource, type LoadedTeam, loadTeam, type Problem, type Source } from "../agents/loader/index.ts";
-import { CONFIG_PATH } from "../core/names.ts";
+import { CONFIG_PATH, WORKFLOW_PATH } from "../core/names.ts";
 import { count } from "../core/text.ts";
 import { printable } from "./terminal.ts";
 import { UserError } from "./user-error.ts";
@@ -49,8 +49,16 @@ export function problemLine({ file, line, severity, message }: Problem): string 
   return printable(`${file}:${line}: ${severity}: ${message}`.replaceAll("\n", " "));
 }
 
+/** A broken file's settings are missing from the team, and would make a sound workflow look stale. */
+async function workflowProblems(root: string, team: LoadedTeam): Promise<Problem[]> {
+  if (team.problems.some(({ severity }) => severity === "error") || !existsSync(join(root, WORKFLOW_PATH))) return [];
+  return await (await import("./init/behind.ts")).workflowProblems(root, team);
+}
+
 export async function validate(directory: string, options: TeamOptions): Promise<void> {
-  const { agents, commands, problems } = await teamIn(directory, options);
+  const team = await teamIn(directory, options);
+  const { agents, commands } = team;
+  const problems = [...team.problems, ...(await workflowProblems(directory, team))];
   if (options.json) {
     const shown = agents.map(({ name, role, tools, permissions, source }) => ({
       name,

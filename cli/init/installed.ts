@@ -12,8 +12,8 @@ import { readText } from "./files.ts";
 const Lock = z.object({
   version: z.string(),
   app_id: z.int().optional(),
-  /** The workflow has values from another repository's config. */
-  inherits: z.boolean().optional(),
+  /** Set when the workflow has values from another repository's config, to the digest of this one's own. */
+  inherits: z.string().optional(),
   workflow: z.string().refine((text) => choicesIn(text) !== undefined),
 });
 export type Lock = z.infer<typeof Lock>;

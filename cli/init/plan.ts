@@ -1,15 +1,13 @@
 // Works out every file that `init` would change, before any is written.
 import { join } from "node:path";
-import { isReserved, secretNameProblem } from "../../agents/access.ts";
-import { SECRET_NAMES } from "../../agents/adapters/index.ts";
 import { directorySource, type LoadedTeam, loadTeam, type LoadOptions } from "../../agents/loader/index.ts";
-import { workflowSecrets } from "../../agents/workflow-secrets.ts";
 import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import { parseYaml } from "../../core/yaml.ts";
-import { actionFiles, filesIn, LOCK_PATH, type WorkflowOptions, workflowText } from "../installation.ts";
+import { actionFiles, filesIn, LOCK_PATH, workflowText } from "../installation.ts";
 import { UserError } from "../user-error.ts";
 import { problemLine } from "../validate.ts";
 import { mergeWorkflow } from "../workflow/merge.ts";
+import { digestOf, settingsOf } from "../workflow/settings.ts";
 import { configText } from "./config-text.ts";
 import { detect } from "./detect.ts";
 import { type Changes, exists, readText } from "./files.ts";
@@ -47,12 +45,13 @@ export async function plan(root: string, settled: Settled, installed: Installed,
   made.notes.push(...team.problems.map(problemLine));
   const settings = settingsOf(team);
   const workflow = workflowText({ ...settled, ...settings });
-  const inherits = elsewhere && workflow !== workflowText({ ...settled, ...settingsOf(await teamOf(root, config)) });
+  const own = elsewhere ? settingsOf(await teamOf(root, config)) : settings;
+  const inherits = workflow === workflowText({ ...settled, ...own }) ? undefined : digestOf(own);
 
   await planAction(root, settled, made);
   planWorkflow(workflow, installed, made);
   // Last, so that a run that was cut short is made good by the next.
-  const lock = lockText({ app_id: settled.appId, inherits: inherits || undefined, workflow });
+  const lock = lockText({ app_id: settled.appId, inherits, workflow });
   if (lock !== readText(root, LOCK_PATH)?.replaceAll("\r\n", "\n")) {
     made.changes.set(LOCK_PATH, lock);
     made.outcomes.push([LOCK_PATH, installed.lock ? "updated" : "written, to tell your edits by when you upgrade"]);
@@ -87,14 +86,6 @@ async function teamOf(root: string, config?: string, elsewhere?: Elsewhere): Pro
   const errors = team.problems.filter(({ severity }) => severity === "error");
   if (errors.length === 0) return team;
   throw new UserError([...errors.map(problemLine), "Fix that, and run this again. Nothing was changed."].join("\n"));
-}
-
-function settingsOf({ config, agents }: LoadedTeam): Partial<WorkflowOptions> & Pick<Plan, "secrets"> {
-  const { label, runs_on, toolchains, services } = config;
-  // In the step's `env`, a reserved name would steer the worker itself or hand it the App's key.
-  const allowed = agents.map(({ secrets }) => ({ secrets: secrets.filter((name) => !secretNameProblem(name)) }));
-  const secrets = workflowSecrets(config, allowed).filter((name) => !isReserved(name) && !SECRET_NAMES.includes(name));
-  return { label, runs_on, toolchains, services, secrets: secrets.toSorted() };
 }
 
 async function planAction(root: string, { uses }: Settled, { changes, outcomes }: Draft): Promise<void> {

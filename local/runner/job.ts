@@ -15,6 +15,8 @@ import type { Oidc } from "./oidc.ts";
 import type { RunAction } from "./processes.ts";
 
 const MAX_MINUTES = 360;
+/** `questline init` writes these into the worker's job. CI that has one is still skipped, since its version may matter. */
+const TOOLCHAIN_ACTION = /^(?:actions|astral-sh)\/setup-(node|python|uv|go|java)@/;
 const NOT_MODELLED = ["strategy", "container", "services", "uses"];
 const SHELLS: Record<string, string> = {
   "": "bash -e {0}",
@@ -217,6 +219,8 @@ export class JobRun {
       effects.outputs = await checkout(world, job.run, workspace, { ...inputs, token: inputs.token || this.#token });
       return;
     }
+    const toolchain = TOOLCHAIN_ACTION.exec(uses)?.[1];
+    if (toolchain) return log.write(`##[warning]This runner installs no ${toolchain}. The job uses this machine's.`);
     if (!uses.startsWith("./")) {
       throw new Error(`This runner cannot download ${uses}. It runs actions/checkout and actions at ./PATH.`);
     }

@@ -8,6 +8,7 @@ import { init } from "../../cli/init/init.ts";
 import type { InitOptions } from "../../cli/init/options.ts";
 import { filesIn, LOCK_PATH } from "../../cli/installation.ts";
 import { UserError } from "../../cli/user-error.ts";
+import { validate } from "../../cli/validate.ts";
 import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import { at, standIn } from "../local/stand-in.ts";
 import { folder } from "../support/folder.ts";
@@ -16,6 +17,13 @@ import { PROJECTS } from "./projects.ts";
 const hub = "https://hub.example.com";
 /** With this, no Action is copied. */
 const uses = `acme/questline@${"a".repeat(40)}`;
+
+async function printed(command: () => Promise<void>) {
+  const said: string[] = [];
+  using _ = vi.spyOn(console, "log").mockImplementation((line) => said.push(line));
+  await command();
+  return said.join("\n");
+}
 
 async function project(files: Record<string, string> = PROJECTS.npm) {
   const dir = await folder(files);
@@ -27,12 +35,8 @@ async function project(files: Record<string, string> = PROJECTS.npm) {
     edit: (path: string, change: (text: string) => string) => writeFile(join(dir, path), change(text(path))),
     /** A file that is written again gets another inode. */
     state: async () => Object.keys(await filesIn(dir)).map((path) => [path, statSync(join(dir, path)).ino]),
-    async init(options: InitOptions = {}) {
-      const said: string[] = [];
-      using _ = vi.spyOn(console, "log").mockImplementation((line) => said.push(line));
-      await init(dir, options);
-      return said.join("\n");
-    },
+    init: (options: InitOptions = {}) => printed(() => init(dir, options)),
+    validate: () => printed(() => validate(dir, {})),
   };
 }
 
@@ -87,6 +91,26 @@ test.each([true, false])(
     });
   },
 );
+
+test("`validate` says when the workflow is behind the config, and takes no edit of the user's for that", async () => {
+  const it = await project();
+  await it.init({ uses });
+  await it.edit(WORKFLOW_PATH, (text) => text.replace("      - id: questline", "      - run: make tools\n$&"));
+  await it.edit(WORKFLOW_PATH, (text) => text.replaceAll("a".repeat(40), "b".repeat(40)).replaceAll("\n", "\r\n"));
+  await appendFile(join(it.dir, CONFIG_PATH), "max_rounds: 2\n");
+  expect(await it.validate()).toContain("0 warnings");
+
+  for (const line of ["label: build-it", "runs_on: big", "registries: {npm.example.com: NPM_TOKEN}"]) {
+    await appendFile(join(it.dir, CONFIG_PATH), `${line}\n`);
+    expect(await it.validate()).toMatch(/^.github\/workflows\/questline.yml:\d\d: warning: .*Run `questline init`/);
+    await it.init();
+    expect(await it.validate()).toContain("0 warnings");
+  }
+  expect(parse(it.text(WORKFLOW_PATH)).jobs.hub.if).toContain("github.event.label.name == 'build-it'");
+
+  await it.edit(LOCK_PATH, () => "<<<<<<< HEAD\n");
+  expect(await it.validate()).toMatch(/warning: .*workflow.lock is damaged[^]*0 errors/);
+});
 
 test("no config can have the App's key passed to the worker", async () => {
   const it = await project({ [CONFIG_PATH]: "registries: {npm.example.com: QUESTLINE_APP_PRIVATE_KEY}\n" });
@@ -188,6 +212,9 @@ describe("with a token", () => {
     await it.github.createRepository({ fullName: "acme/.github", files: { [CONFIG_PATH]: "runs_on: big\n" } });
     await it.init({ uses });
     expect(it.work()["runs-on"]).toBe("big");
+    expect(await it.validate()).toContain("0 warnings");
+    await appendFile(join(it.dir, CONFIG_PATH), "label: build-it\n");
+    expect(await it.validate()).toContain("The workflow is behind");
     vi.stubEnv("GH_TOKEN", "expired");
     await expect(it.init()).rejects.toThrow("another repository's config");
     await expect(it.init({ org: true })).rejects.toThrow("Run --org in a clone of acme/.github");
