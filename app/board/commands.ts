@@ -70,7 +70,7 @@ export async function sendCommand(place: Place, ledger: QuestLedger, press: Pres
 export function commentFor(command: BoardCommand, subject: string | undefined, typed: string | undefined): string {
   const head = ["/quest", command, subject].filter(Boolean).join(" ");
   if (typed === undefined) return head;
-  const text = visibleCharacters(typed).replace(/\r\n?/g, "\n").replace(MAIL_LINE, " $1").trim();
+  const text = visibleCharacters(typed).replace(/\r\n?/g, "\n").trim().replace(MAIL_LINE, " $1");
   if (!text) throw new Trouble(422, "Write something first.");
   // Outside a code block, what looks like HTML would be hidden from people and so from agents.
   const body = `${head}\n\n${visibleText(text) === text && !text.includes("<") ? plain(text) : fenced(text)}`;

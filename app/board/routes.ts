@@ -60,7 +60,9 @@ export function boardRoutes({ door, shelf = new Shelf(), heard, onFault }: Parts
   if (door.routes) app.route("/", door.routes);
   app.get("/meta", (c) => c.json(meta()));
 
-  const tooLarge = (): never => {
+  const tooLarge = (c: Context): never => {
+    // The rest of the body is never read.
+    c.header("connection", "close");
     throw new Trouble(413, `That is more than ${BODY_BYTES / 1024} KiB. Send less.`);
   };
   app.post("/api/*", async ({ req }, next) => {

@@ -83,6 +83,7 @@ function page(people: Account[]): ReturnType<typeof html> {
     <html lang="en">
       <meta name="viewport" content="width=device-width" />
       <meta name="color-scheme" content="light dark" />
+      <link rel="icon" href="data:," />
       <title>Sign in to the GitHub stand-in</title>
       <body style="font: 16px system-ui; max-width: 22rem; margin: 4rem auto; padding: 0 1rem">
         <h1>GitHub stand-in</h1>
