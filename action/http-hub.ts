@@ -3,9 +3,18 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "@actions/http-client";
 import * as z from "zod";
-import { type Duty, type Hub, PROTOCOL, Refusal, type ToolCall, type ToolReply } from "../core/messages.ts";
+import { parcelName, wrap } from "../agents/parcel.ts";
+import {
+  type Checkpoint,
+  type Duty,
+  type Hub,
+  PROTOCOL,
+  Refusal,
+  type ToolCall,
+  type ToolReply,
+} from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
-import type { WorkerHub } from "./job.ts";
+import type { Job, WorkerHub } from "./job.ts";
 import { messageOf } from "./outcome.ts";
 
 const RETRY = { firstMs: 200, maxMs: 15_000, giveUpMs: 10 * 60_000, pendingMs: 11 * 60_000 };
@@ -22,13 +31,21 @@ export interface HttpHubOptions {
   /** Asked again for each try, as a token lives for only a few minutes. */
   idToken: () => Promise<string>;
   mask: (secret: string) => void;
+  /** Leaves an artifact. */
+  leave?: (name: string, data: Uint8Array, scratch: string) => Promise<void>;
   retry?: typeof RETRY;
   client?: Pick<HttpClient, "post">;
 }
 
+interface Posting {
+  bearer?: () => Promise<string>;
+  signal?: AbortSignal;
+  onTrouble?: () => Promise<void>;
+}
+
 type Answer = { reply: unknown } | { trouble: string; waitMs: number; isQueued?: boolean };
 
-export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: HttpHubOptions): WorkerHub & Hub {
+export function createHttpHub({ url, idToken, mask, leave, retry = RETRY, ...given }: HttpHubOptions): WorkerHub & Hub {
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
     throw new Error(`The \`hub\` input must be the hub's https:// URL, not ${JSON.stringify(url)}. Fix the workflow.`);
   }
@@ -41,6 +58,11 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: H
     });
   const nonce = randomUUID();
   let ticket = "";
+  let parcelKey = "";
+  let job: Job | undefined;
+  let serial = 0;
+  /** So that the calls that end an assignment do not each sit out the same outage. */
+  let downSince: number | undefined;
 
   async function send(endpoint: string, body: string, bearer: string): Promise<Answer> {
     const headers = { authorization: `Bearer ${bearer}`, "content-type": "application/json" };
@@ -67,15 +89,16 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: H
   async function post<Reply>(
     name: string,
     message: object,
-    bearer = async () => ticket,
-    signal?: AbortSignal,
+    { bearer = async () => ticket, signal, onTrouble }: Posting = {},
   ): Promise<Reply> {
     const body = JSON.stringify(message);
-    let deadline = Date.now() + retry.giveUpMs;
+    const soonest = Date.now() + retry.giveUpMs / 20;
     for (let backoff = retry.firstMs; ; backoff = Math.min(backoff * 2, retry.maxMs)) {
       const answer = await send(`${url}/worker/${name}`, body, await bearer());
+      if ("reply" in answer || answer.isQueued) downSince = undefined;
       if ("reply" in answer) return answer.reply as Reply;
-      if (answer.isQueued) deadline = Date.now() + retry.giveUpMs;
+      const deadline = Math.max(soonest, (downSince ??= Date.now()) + retry.giveUpMs);
+      await onTrouble?.();
       // The jitter keeps a hub that has just restarted from hearing every job at once.
       const waitMs = Math.max(answer.waitMs, backoff * (1 - Math.random() / 4));
       if (Date.now() + waitMs > deadline) {
@@ -91,24 +114,41 @@ export function createHttpHub({ url, idToken, mask, retry = RETRY, ...given }: H
     while (Date.now() < deadline) {
       signal?.throwIfAborted();
       const soonest = Date.now() + retry.firstMs;
-      const reply = await post<ToolReply | { pending: true }>("tool", call, undefined, signal);
+      const reply = await post<ToolReply | { pending: true }>("tool", call, { signal });
       if (!("pending" in reply)) return reply;
       await sleep(Math.max(0, soonest - Date.now()));
     }
     return { ok: false, reason: `The hub did not finish ${call.name} in time. A late answer goes to your inbox.` };
   }
 
+  /** At the first sign of trouble, since a cancelled job has only seconds. */
+  async function leaveParcel(checkpoint: Checkpoint & { serial: number }): Promise<void> {
+    if (!job || !leave) return;
+    try {
+      await leave(parcelName(checkpoint.serial), wrap(checkpoint, parcelKey), job.dir);
+      job.log.say("The hub does not answer. The work so far is in an artifact, which the hub will pick up.");
+    } catch (error) {
+      job.log.say(`The hub does not answer, and the work could not be left in an artifact: ${messageOf(error)}`);
+    }
+  }
+
   type Next = { assignment: Duty | null };
   return {
-    async claim(attempt) {
-      const reply = await post<Next & { ticket: string }>("claim", { protocol: PROTOCOL, attempt, nonce }, idToken);
-      ticket = reply.ticket;
+    async claim(attempt: string, claimant?: Job) {
+      const claim = { protocol: PROTOCOL, attempt, nonce };
+      const reply = await post<Next & { ticket: string; parcelKey: string }>("claim", claim, { bearer: idToken });
+      ({ ticket, parcelKey } = reply);
+      job = claimant;
       mask(ticket);
       return reply.assignment;
     },
     progress: (progress) => post("progress", progress),
     callTool,
-    checkpoint: (checkpoint) => post("checkpoint", checkpoint),
+    checkpoint(given) {
+      const checkpoint = { ...given, serial: ++serial };
+      let left: Promise<void> | undefined;
+      return post("checkpoint", checkpoint, { onTrouble: () => (left ??= leaveParcel(checkpoint)) });
+    },
     finish: async (finish) => (await post<Next>("finish", finish)).assignment,
   };
 }

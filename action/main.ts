@@ -41,7 +41,7 @@ async function work(token: string): Promise<void> {
   const url = getInput("hub").replace(/\/+$/, "");
   await runWorker({
     hub: url
-      ? createHttpHub({ url, idToken: () => identify(url), mask: setSecret })
+      ? createHttpHub({ url, idToken: () => identify(url), mask: setSecret, leave })
       : (await serverless()).journalHub(token),
     attempt: getInput("attempt", { required: true }),
     cloneUrl: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`,
@@ -57,6 +57,10 @@ async function work(token: string): Promise<void> {
 
 function serverless(): Promise<typeof import("./serverless/index.ts")> {
   return import("./serverless/index.ts");
+}
+
+async function leave(name: string, data: Uint8Array, scratch: string): Promise<void> {
+  await (await import("./artifact.ts")).upload(name, data, scratch);
 }
 
 function identify(audience: string): Promise<string> {

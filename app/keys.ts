@@ -17,6 +17,7 @@ export type Ticket = z.infer<typeof Ticket>;
 export class Keys {
   readonly #seal: Uint8Array;
   readonly #ticket: Uint8Array;
+  readonly #parcel: Uint8Array;
 
   /** Without a key there is no secret, and anyone can make what this signs. */
   constructor(privateKey?: string) {
@@ -25,10 +26,15 @@ export class Keys {
     const derive = (use: string): Uint8Array => new Uint8Array(hkdfSync("sha256", secret, "questline", use, 32));
     this.#seal = derive("approval");
     this.#ticket = derive("ticket");
+    this.#parcel = derive("parcel");
   }
 
   seal(repositoryId: number, head: string, mergeBase: string, required: string): string {
     return createHmac("sha256", this.#seal).update(`${repositoryId}:${head}:${mergeBase}:${required}`).digest("hex");
+  }
+
+  parcelKey(holder: string): string {
+    return createHmac("sha256", this.#parcel).update(holder).digest("hex");
   }
 
   /** Holds no time, so a repeated claim gets the same ticket. */

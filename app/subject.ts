@@ -18,6 +18,7 @@ import { EmptyRepository, type Press, type Reading, readFacts } from "./read/fac
 import type { LabelHint } from "./read/issue.ts";
 import { compare } from "./read/pulls.ts";
 import type { Repository } from "./repository.ts";
+import { salvage } from "./salvage.ts";
 import { ownUpTo } from "./trouble.ts";
 import { questIssueOf } from "./write/gate.ts";
 import { sendReply } from "./write/replies.ts";
@@ -299,13 +300,12 @@ export class Subject implements Desk {
     const reports = callers.flatMap(({ report }) => report ?? []);
     let before = first;
     for (let turn = 1; turn <= TURNS; turn++, before = await this.#read()) {
+      const salvaged = await salvage(this.#repository, before);
       const context = this.#repository.context(this.number, before);
-      const { ledger, replies, refusals, demand, wakeAt, dueAt } = decide(
-        before.ledger,
-        before.facts,
-        context,
-        reports,
-      );
+      const { ledger, replies, refusals, demand, wakeAt, dueAt } = decide(before.ledger, before.facts, context, [
+        ...salvaged,
+        ...reports,
+      ]);
       slots.update(this.number, demand, this.#repository.jobLimit(before.rules));
       const reading = { ...before, ledger };
       this.neighbours = before.neighbours;

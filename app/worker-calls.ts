@@ -46,7 +46,7 @@ export class WorkerCalls {
   async claim(
     claims: Claims,
     { protocol, attempt, nonce }: Claim,
-  ): Promise<{ ticket: string; assignment: Duty | null }> {
+  ): Promise<{ ticket: string; parcelKey: string; assignment: Duty | null }> {
     const mismatch = mismatchOf({ action: protocol, hub: PROTOCOL });
     const place = await this.#installations.locate(Number(claims.repository_id), claims.repository);
     const holder = holderOf(claims.run_id, claims.run_attempt, nonce);
@@ -54,7 +54,7 @@ export class WorkerCalls {
     const claim = { attempt, holder, workflow: workflowBranch(claims), run: Number(claims.run_id) };
     const assignment = await this.#report(ticket, { kind: "claim", ...claim, mismatch });
     if (mismatch) throw new Refusal("denied", mismatch);
-    return { ticket: await this.#keys.issue(ticket), assignment };
+    return { ticket: await this.#keys.issue(ticket), parcelKey: this.#keys.parcelKey(holder), assignment };
   }
 
   async progress(ticket: Ticket, progress: Progress): Promise<{ allowance: Allowance }> {
@@ -72,13 +72,7 @@ export class WorkerCalls {
   async checkpoint(ticket: Ticket, checkpoint: Checkpoint): Promise<void> {
     const { repository, subject, ledger, rules, work } = await this.#authorise(ticket, checkpoint.assignment, true);
     const kept = await commitCheckpoint(repository.remote, writableTask(ledger, work, rules), checkpoint, rules);
-    const notes = checkpoint.notes && (await scrubbed(checkpoint.notes));
-    await subject.report({
-      kind: "checkpoint",
-      attempt: ticket.attempt,
-      holder: ticket.holder,
-      kept: { ...kept, notes },
-    });
+    await subject.report({ kind: "checkpoint", attempt: ticket.attempt, holder: ticket.holder, kept });
   }
 
   async finish(ticket: Ticket, given: Finish): Promise<Duty | null> {

@@ -12,6 +12,7 @@ import { pointRef } from "./transitions.ts";
 /** A checkpoint, after the hub has checked and committed it. */
 export interface Kept extends Pick<Task, "refused" | "held" | "protected"> {
   assignment: number;
+  serial?: number;
   work: Revision | null;
   /** The commit that has the `held` files. */
   heldCommit: string | null;

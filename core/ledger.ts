@@ -143,7 +143,9 @@ const Job = z.object({
   parting: Assigned.nullable(),
   /** The last assignment that it finished, so that a repeated message gets the same answer. */
   finished: z.int().nullable(),
-  /** Likewise for its last tool call that changed the quest. A worker makes one at a time. */
+  /** The `serial` of its last checkpoint. */
+  saved: z.int().optional(),
+  /** Its last tool call that changed the quest, so that a repeat gets the same answer. A worker makes one at a time. */
   lastCall: z.object({ id: z.string(), result: z.record(z.string(), z.unknown()) }).nullable(),
   /** Its last `ask`, which runs beside its other calls. `result` is null while it waits. */
   asking: z

@@ -200,6 +200,8 @@ export type ChangedFile = z.infer<typeof ChangedFile>;
 /** The whole work tree, as its difference from the assignment's `parent`. Contents are base64. */
 export const Checkpoint = z.object({
   assignment: z.number(),
+  /** Counts the job's checkpoints, so that one that comes late undoes nothing. */
+  serial: z.int().positive().optional(),
   tree: Sha,
   files: z.array(ChangedFile).max(LIMITS.changeFiles),
   leftOut: z.array(z.object({ path: brief(300), reason: brief(300) })).overwrite((list) => list.slice(0, 20)),

@@ -100,6 +100,11 @@ function call(ledger: Ledger, job: Job, work: Assigned, toolCall: ToolCall, cont
 function keep(stored: Ledger, caller: Caller, kept: Kept, context: Context): void {
   const work = workOf(stored, caller, kept.assignment, true);
   const { ledger, task } = writableTask(stored, work, context.rules);
+  const job = jobOf(ledger, caller);
+  if (kept.serial) {
+    if (kept.serial < (job.saved ?? 0)) return;
+    job.saved = kept.serial;
+  }
   const { authors } = ledger.quest;
   if (kept.work && work.agent && !authors.includes(work.agent)) authors.push(work.agent);
   takeCheckpoint(ledger, task, kept, context);

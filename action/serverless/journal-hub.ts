@@ -48,7 +48,7 @@ export function createJournalHub(setting: Setting, env: NodeJS.ProcessEnv): Work
     const next = async (): Promise<void> => {
       const part = { protocol: PROTOCOL, entries: [...entries] };
       if (part.entries.length === 0) return;
-      await upload(partName(parts + 1, part), part, scratch);
+      await upload(partName(parts + 1, part), JSON.stringify(part), scratch);
       entries.splice(0, part.entries.length);
       if (++parts >= MOST_PARTS) desk.choose = undefined;
     };

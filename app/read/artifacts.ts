@@ -24,6 +24,7 @@ export async function readArtifact<Data>(
   { octokit, at }: Remote,
   { id, name, size_in_bytes }: Artifact,
   schema: z.ZodType<Data>,
+  open = (bytes: Uint8Array): Uint8Array => bytes,
 ): Promise<Data> {
   const invalid = (why: string): Refusal => new Refusal("invalid", `The artifact ${name} ${why}.`);
   const most = LIMITS.checkpointBytes;
@@ -37,9 +38,9 @@ export async function readArtifact<Data>(
     const files = unzipSync(new Uint8Array(answer.data as ArrayBuffer), {
       filter: ({ originalSize }) => originalSize <= most && taken++ === 0,
     });
-    json = JSON.parse(new TextDecoder().decode(Object.values(files)[0]));
+    json = JSON.parse(new TextDecoder().decode(open(Object.values(files)[0]!)));
   } catch {
-    throw invalid(`does not hold a JSON file of at most ${most / 2 ** 20} MiB`);
+    throw invalid(`does not hold a JSON file that this hub can open, of at most ${most / 2 ** 20} MiB`);
   }
   const parsed = schema.safeParse(json);
   if (!parsed.success) throw invalid(`is not what a worker writes: ${explain(parsed.error)[0]}`);

@@ -10,6 +10,7 @@ import { agentNamed, editGuard } from "../../core/staff.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
 import type { Edit } from "../github/objects.ts";
 import type { Remote } from "../github/remote.ts";
+import { scrubbed } from "../secrets.ts";
 import { commitMessage, styled } from "../wording/pull.ts";
 import { plain } from "../wording/text.ts";
 import { checkChange } from "./change.ts";
@@ -79,6 +80,8 @@ async function build(remote: Remote, writable: Writable, checkpoint: Checkpoint,
   const leftOut = [...checkpoint.leftOut, ...refused];
   return {
     assignment: checkpoint.assignment,
+    serial: checkpoint.serial,
+    notes: checkpoint.notes && (await scrubbed(checkpoint.notes)),
     work,
     refused: leftOut,
     cleaned: refused.length > 0 ? { tree, files: [...edits, ...held].map(fileOf), leftOut } : undefined,

@@ -1,3 +1,4 @@
+import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { agentSource, type Script } from "../support/script.ts";
 import { at, delivered, eventually, story } from "../support/story.ts";
@@ -149,6 +150,29 @@ describe("no work is lost", () => {
     await it.settle();
     expect(await it.file("quest/1", "half.txt")).toBe("half\n");
     expect(it.runs("plan")).toHaveLength(1);
+  });
+
+  test("a job that ends while the hub is down leaves its work in an artifact that only the hub can read", async () => {
+    const it = await story({ script: INTERRUPTED, fresh: true });
+    await it.start();
+    await it.hanging();
+    await it.hub.close();
+    const { actions } = it.as("writer");
+    const run_id = it.github.jobs()[0]!.runId;
+    await actions.cancelWorkflowRun({ ...at, run_id });
+    await eventually(() => expect(it.github.jobs()[0]!.log).toContain("The work so far is in an artifact"));
+    await it.github.faults.killJob(run_id);
+
+    const [parcel] = (await actions.listWorkflowRunArtifacts({ ...at, run_id })).data.artifacts;
+    const zip = await actions.downloadArtifact({ ...at, artifact_id: parcel!.id, archive_format: "zip" });
+    expect(Buffer.concat(Object.values(unzipSync(new Uint8Array(zip.data as ArrayBuffer)))).includes("half.txt")).toBe(
+      false,
+    );
+
+    await it.startHub({ timing: { ...it.hubOptions.timing, silence: 0 } });
+    await it.sweep();
+    expect(await it.file("quest/1", "half.txt")).toBe("half\n");
+    expect(it.said()).toEqual(["hanging"]);
   });
 
   test("a runner that is lost during `verify`, with no event, is noticed, and the work goes on from the checkpoint", async () => {
