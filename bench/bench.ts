@@ -8,6 +8,7 @@ import { CLI, median, nodeTime } from "./measure.ts";
 import { outputMemory, proxyStreaming } from "./output.ts";
 import { largePull, messageWrites, revisionCost, waitingJobs } from "./people.ts";
 import { type Measured, measureQuest } from "./quest.ts";
+import { runTime } from "./run.ts";
 import { chain, type Shape, withSample } from "./sample.ts";
 import { validateTime } from "./validate.ts";
 
@@ -125,6 +126,12 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const intake = await measureIntake();
     row("Webhook intake, against an empty Probot handler", intake.ratio, " times", { least: 0.7 });
     row("API requests for 10,000 irrelevant events", intake.requests, "", { most: 0 });
+  },
+
+  async run() {
+    const { firstMs, ms } = await runTime();
+    row("`questline run`, from its start to the first agent", firstMs / bare, " Node starts");
+    row("The same, to its exit with one task on a branch", ms / bare, " Node starts");
   },
 
   async cli() {

@@ -15,6 +15,11 @@ test("a labelled issue becomes one gated pull request in two jobs, and a merge l
   ]);
   expect(it.runs("review")[0]!.prompt).toMatch(/greet.txt says hello[^]*\+hello/);
   expect(it.github.jobs().map(({ conclusion }) => conclusion)).toEqual(["success", "success"]);
+  const { log, summary } = it.github.jobs()[0]!;
+  expect(log).toMatch(/^##\[group]#1 dev: implement greet[^]*^dev → task_complete$[^]*^##\[endgroup]\n✔ #1 dev/m);
+  expect(summary).toMatch(
+    /planned 1 task[^]*Wrote it\.[^]*Passed: grep hello greet.txt[^]*approved[^]*line 1 of greet/,
+  );
 
   const pull = await it.pull();
   expect(pull).toMatchObject({ title: "Greet people", head: { ref: "quest/1" }, commits: 1 });

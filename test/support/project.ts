@@ -1,0 +1,45 @@
+// A user's repository and home, and `questline run` in it with a script on its input.
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+import { onTestFinished } from "vitest";
+import { hasSandbox } from "./story.ts";
+
+const CLI = resolve("dist/cli/questline.js");
+
+/** The paths of `files` start with `repo/`, `home/` or `bin/`. */
+export async function project(files: Record<string, string>) {
+  const dir = await mkdtemp(join(tmpdir(), "questline-test-"));
+  onTestFinished(() => rm(dir, { recursive: true, force: true }));
+  const write = async (more: Record<string, string>) => {
+    for (const [path, text] of Object.entries(more)) {
+      await mkdir(dirname(join(dir, path)), { recursive: true });
+      await writeFile(join(dir, path), text, { mode: path.startsWith("bin/") ? 0o755 : 0o644 });
+    }
+  };
+  await write({ "repo/README.md": "An app.\n", "tmp/.keep": "", ...files });
+  const env = { PATH: `${dir}/bin:${process.env.PATH}`, HOME: join(dir, "home"), TMPDIR: join(dir, "tmp") };
+  const options = { cwd: join(dir, "repo"), env, extendEnv: false };
+  const sh = async (script: string) => (await execa("sh", ["-ec", script], options)).stdout;
+  await sh(`git init -qb trunk; git config user.name Writer; git config user.email writer@example.com
+    git add -A; git commit -qm Start`);
+  const run = (args: string[], input = "", more = {}) => {
+    const all = [CLI, "run", ...args, ...(hasSandbox || "bin/bwrap" in files ? [] : ["--no-sandbox"])];
+    const started = execa(process.execPath, all, {
+      ...options,
+      env: { ...env, ...more },
+      input,
+      reject: false,
+      detached: true,
+      timeout: 80_000,
+    });
+    onTestFinished(async () => {
+      started.kill();
+      await started;
+    });
+    return started;
+  };
+  return { dir, write, sh, run };
+}
+
