@@ -19,6 +19,8 @@ import { TIMING, type Timing } from "./timing.ts";
 import { WEBHOOK_PATH, webhookListener } from "./webhooks.ts";
 import { WorkerCalls } from "./worker-calls.ts";
 
+const OFF = { enabled: false };
+
 export interface HubOptions {
   appId: number;
   privateKey: string;
@@ -122,7 +124,8 @@ export async function prepareHub(options: Omit<HubOptions, "host" | "port" | "ur
     logLevel: options.logLevel,
     log: options.log,
     request: { fetch: send },
-    Octokit: ProbotOctokit.defaults({ throttle: { enabled: false }, retry: { enabled: false } }),
+    // A function, or Probot's own options win: its throttle makes every installation's token wait for the one before.
+    Octokit: ProbotOctokit.defaults((given: object) => ({ ...given, throttle: OFF, retry: OFF })),
   }).ready();
   const app = { id: appId, apiUrl, signal, fetch: send, octokit: await probot.auth() };
   const installations = new Installations(app, { keys, timing, signal, log: probot.log });

@@ -3,11 +3,13 @@ import { type Act, type Intent, isQuest, type Ledger } from "../core/ledger.ts";
 import { type Receipt, settle } from "../core/receipts.ts";
 import { issueChanges } from "../core/task-issues.ts";
 import { liveJobs } from "../core/transitions.ts";
+import { CalledOff, Custody } from "./custody.ts";
 import { isRefusal, loggable } from "./github/errors.ts";
+import { onTerms } from "./github/remote.ts";
 import type { Reading } from "./read/facts.ts";
 import type { Repository } from "./repository.ts";
 import { type Scene, sceneOf } from "./scene.ts";
-import { isRepeatable, perform, type Stage } from "./write/acts.ts";
+import { perform, type Stage } from "./write/acts.ts";
 import type { Views } from "./write/views.ts";
 
 export interface Acted {
@@ -17,6 +19,8 @@ export interface Acted {
   /** Until the first intent that was left to another hub is due. */
   wait: number | undefined;
 }
+
+type Ground = Omit<Stage, "remote" | "confirm">;
 
 interface Passes {
   /** Runs a step while no pass is under way. */
@@ -28,33 +32,23 @@ interface Passes {
 const FIRST: Act["kind"][] = ["clean", "cancel", "retire", "keep"];
 
 export class Intents {
+  readonly custody: Custody;
   readonly #repository: Repository;
   readonly #views: Views;
   readonly #passes: Passes;
-  /** The intents that this hub wrote, and whether it has tried each. */
-  readonly #tried = new Map<string, boolean>();
+  #origin: string | undefined;
   #isSyncing = false;
   #syncSetbacks = 0;
 
   constructor(repository: Repository, views: Views, passes: Passes) {
     this.#repository = repository;
+    this.custody = new Custody(repository);
     this.#views = views;
     this.#passes = passes;
   }
 
   get isBusy(): boolean {
     return this.#isSyncing;
-  }
-
-  /** Before the save, because one whose reply is lost has still made them this hub's. */
-  own(before: Ledger | null, after: Ledger): void {
-    const known = new Set(before?.intents.map(({ id }) => id));
-    for (const { id } of after.intents) if (!known.has(id)) this.#tried.set(id, false);
-  }
-
-  /** The hub that won the save may have chosen the same ids. */
-  disown(): void {
-    for (const [id, tried] of this.#tried) if (!tried) this.#tried.delete(id);
   }
 
   /** Calls `kept` as soon as every commit in the ledger is on its ref. */
@@ -67,14 +61,16 @@ export class Intents {
     const context = repository.context(ledger.number, reading);
     const sceneFor = (now: Ledger): Scene | undefined => sceneOf(repository, { ...reading, ledger: now });
     const scene = sceneFor(ledger);
+    const origin = repository.ledgers.originOf(ledger.number);
+    if (origin !== this.#origin) this.#views.doubt();
+    this.#origin = origin;
     if (scene) this.#views.show(scene);
-    const checkLinks: Stage["checkLinks"] = async () => (scene ? await this.#views.links(scene) : []);
-    const stage: Stage = { repository, reading, ledger, context, scene, checkLinks };
+    const checkLinks: Ground["checkLinks"] = async () => (scene ? await this.#views.links(scene) : []);
+    const stage: Ground = { repository, reading, ledger, context, scene, checkLinks };
 
-    const waitFor = (intent: Intent): number =>
-      this.#tried.has(intent.id) || isRepeatable(intent)
-        ? 0
-        : Math.min(intent.at - context.now, 0) + repository.services.timing.grace;
+    const { custody } = this;
+    if (!this.#isSyncing) custody.keepOnly(ledger);
+    const waitFor = (intent: Intent): number => custody.waitFor(intent);
     const groups = Object.groupBy(ledger.intents, (intent) => {
       if (waitFor(intent) > 0) return "early";
       if (intent.act.kind === "issues") return "slow";
@@ -87,13 +83,14 @@ export class Intents {
     let settled = ledger;
     const failures: unknown[] = [];
     const run = async (intent: Intent): Promise<void> => {
-      const isFirstTry = this.#tried.get(intent.id) === false;
-      const receipt = await this.#perform(stage, intent);
-      if (isFirstTry && receipt.statusComment && scene) this.#views.greeted(receipt.statusComment, scene);
+      const mayHaveRun = custody.begin(intent);
+      const receipt = await this.#perform(stage, intent, mayHaveRun);
+      if (!receipt) return void (acted.wait = 0);
+      if (!mayHaveRun && receipt.statusComment && scene) this.#views.greeted(receipt.statusComment, scene);
       const before = settled;
       settled = settle(before, intent.id, receipt, context);
       // These are not saved yet, but no other hub has them either.
-      this.own(before, settled);
+      custody.own(before, settled);
       repository.ledgers.note(settled, true);
       acted.needsDecision ||= Boolean(
         receipt.refused ?? receipt.delivered ?? receipt.work ?? receipt.companion ?? receipt.isUnannounced,
@@ -113,16 +110,16 @@ export class Intents {
   }
 
   /** A hundred sub-issues take a while, and no worker should wait for them. */
-  async #sync(stage: Stage, intent: Intent): Promise<void> {
+  async #sync(stage: Ground, intent: Intent): Promise<void> {
     if (this.#isSyncing) return;
     this.#isSyncing = true;
     const { ledgers, services } = this.#repository;
     try {
-      const receipt = await this.#perform(stage, intent);
+      const receipt = await this.#perform(stage, intent, this.custody.begin(intent));
       this.#syncSetbacks = 0;
       await this.#passes.between(() => {
         const current = ledgers.cached(stage.ledger.number);
-        const ledger = current && settle(current, intent.id, receipt, stage.context);
+        const ledger = current && receipt ? settle(current, intent.id, receipt, stage.context) : null;
         if (ledger) ledgers.note(ledger, true);
         const isInStep = isQuest(ledger) && issueChanges(ledger).length === 0 && liveJobs(ledger).length > 0;
         const scene = sceneOf(this.#repository, { ...stage.reading, ledger });
@@ -138,18 +135,22 @@ export class Intents {
     }
   }
 
-  async #perform(stage: Stage, intent: Intent): Promise<Receipt> {
-    const mayHaveRun = this.#tried.get(intent.id) !== false;
-    this.#tried.set(intent.id, true);
+  /** Resolves to nothing if it was called off. */
+  async #perform(ground: Ground, intent: Intent, mayHaveRun: boolean): Promise<Receipt | undefined> {
+    const { custody } = this;
+    const confirm = (): Promise<void> => custody.confirm(ground.ledger.number, intent);
+    const remote = onTerms(this.#repository.remote, { confirm });
     let receipt: Receipt = {};
     try {
-      receipt = await perform(stage, intent, mayHaveRun);
+      receipt = await perform({ ...ground, remote, confirm }, intent, mayHaveRun);
     } catch (error) {
+      if (error instanceof CalledOff) return undefined;
+      custody.failed(intent);
       if (!isRefusal(error)) throw error;
       const about = { ...loggable(error), act: intent.act.kind };
       this.#repository.services.log.warn(about, "GitHub refused a write that the quest can do without");
     }
-    this.#tried.delete(intent.id);
+    custody.done(intent);
     return receipt;
   }
 }

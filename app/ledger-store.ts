@@ -19,6 +19,10 @@ interface Entry {
   unsaved: boolean;
   /** Blobs that this hub has replaced. A read that still shows one of them is merely late. */
   replaced: (string | null)[];
+  /** When GitHub was last seen to have it. */
+  seenAt: number;
+  /** The last blob that was read, not saved, here. */
+  origin: string | undefined;
 }
 
 /** Something that only a person can put right. */
@@ -59,12 +63,27 @@ export class LedgerStore {
   /** The ledger as of `blob`, which is what GitHub has just said is on the branch. */
   async load(number: number, blob: string | null): Promise<Ledger | null> {
     const entry = this.#entries.get(number);
-    if (entry && (entry.blob === blob || entry.replaced.includes(blob))) return entry.ledger;
+    if (entry && confirms(blob, entry)) return entry.ledger;
     this.forget(number);
     if (!blob) return null;
     const ledger = await this.#read(number, blob);
-    this.#entries.set(number, { ledger, blob, unsaved: false, replaced: [] });
+    this.#entries.set(number, { ledger, blob, unsaved: false, replaced: [], seenAt: Date.now(), origin: blob });
     return ledger;
+  }
+
+  /** Changes whenever a ledger turns out to have been saved by someone else. */
+  originOf(number: number): string | undefined {
+    return this.#entries.get(number)?.origin;
+  }
+
+  /** The ledger as of at most `ms` ago. Another hub's save is left for the next pass to load. */
+  async recent(number: number, ms: number): Promise<Ledger | null> {
+    const known = this.#entries.get(number);
+    if (known && Date.now() - known.seenAt <= ms) return known.ledger;
+    const blob = await this.#shaOf(ledgerPath(number));
+    const entry = this.#entries.get(number);
+    if (entry && confirms(blob ?? null, entry)) return entry.ledger;
+    return blob ? await this.#read(number, blob) : null;
   }
 
   /** Another subject's ledger as it is stored now, leaving its own cache alone. */
@@ -131,7 +150,14 @@ export class LedgerStore {
         : error;
     }
     const replaced = [...(before?.replaced.slice(-2) ?? []), before?.blob ?? null];
-    this.#entries.set(ledger.number, { ledger, blob: blobId(Buffer.from(text)), unsaved: false, replaced });
+    this.#entries.set(ledger.number, {
+      ledger,
+      blob: blobId(Buffer.from(text)),
+      unsaved: false,
+      replaced,
+      seenAt: Date.now(),
+      origin: before?.origin,
+    });
     return true;
   }
 
@@ -187,6 +213,12 @@ export function parseLedger(number: number, blob: string, text: string): Ledger 
   if (!parsed.success) throw new LedgerTrouble(blob, `${explain(parsed.error)[0]}.`);
   if (parsed.data.number !== number) throw new LedgerTrouble(blob, "It belongs to another issue.");
   return parsed.data;
+}
+
+function confirms(blob: string | null, entry: Entry): boolean {
+  if (entry.blob !== blob && !entry.replaced.includes(blob)) return false;
+  entry.seenAt = Date.now();
+  return true;
 }
 
 function isConflict(error: unknown): boolean {

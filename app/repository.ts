@@ -63,7 +63,7 @@ export class Repository {
     this.spending = new Spending(this.ledgers, () =>
       all().flatMap((other) => (other === this ? [] : [other.spending])),
     );
-    this.gate = new Gate(remote, this.ledgers, wake);
+    this.gate = new Gate(remote, this.ledgers, services.timing, wake);
     this.slots = new Slots(wake);
     this.#reader = new RulesReader(remote);
     this.configCheck = new ConfigCheck(remote, this.#reader);

@@ -21,7 +21,7 @@ import type { Repository } from "./repository.ts";
 import { salvage } from "./salvage.ts";
 import { ownUpTo } from "./trouble.ts";
 import { questIssueOf } from "./write/gate.ts";
-import { sendReply } from "./write/replies.ts";
+import { removeRepeats, sendReply } from "./write/replies.ts";
 import { removeRoleBranch } from "./write/role.ts";
 import { Views } from "./write/views.ts";
 
@@ -44,7 +44,7 @@ export class Subject implements Desk {
   readonly views: Views;
   readonly pulse: Pulse;
   /** The base branch and own commits of its open pull request: a push of one to the other moves the merge base. */
-  watching: { base: string; head: string; commits: string[] | null } | undefined;
+  watching: { base: string; baseTip?: string; head: string; commits: string[] | null } | undefined;
   /** As of the last pass. */
   neighbours: Neighbour[] = [];
   dueAt: number | undefined;
@@ -238,7 +238,8 @@ export class Subject implements Desk {
       // Also after a failure: a gate that should no longer be green cannot wait for the ledger.
       await this.#settleGate(reading, isRerun);
       this.#tellHome(reading);
-      const { pullNode } = reading;
+      const { pullNode, repeats } = reading;
+      await removeRepeats(this.#repository.remote, repeats);
       if (pullNode) await removeRoleBranch(this.#repository.remote, pullNode);
       if (this.ledger && liveJobs(this.ledger).length === 0) await this.#repository.spending.record(this.ledger);
     }
@@ -249,7 +250,9 @@ export class Subject implements Desk {
     const { facts, ledger, rules, pullNode } = reading;
     const open =
       pullNode && facts.pull?.state === "open" ? { ...pullNode, ...(await compare(remote, pullNode)) } : null;
-    this.watching = open ? { base: open.baseRefName, head: open.headRefOid, commits: open.commits } : undefined;
+    this.watching = open
+      ? { base: open.baseRefName, baseTip: open.baseRef?.target.oid, head: open.headRefOid, commits: open.commits }
+      : undefined;
     if (facts.pull && (rules.hasWorkflow || ledger)) {
       await gate.update({ pull: facts.pull, ledger }, this.#repository.context(this.number, reading), isRerun);
     }
@@ -311,12 +314,14 @@ export class Subject implements Desk {
       this.neighbours = before.neighbours;
       for (const reply of replies) await sendReply(this.#repository, reply, reading);
 
+      if (ledger) this.#intents.custody.takeOver(ledger, context.now);
+
       // A cursor that has passed only strangers' comments is not worth a write.
       const isSteered = before.facts.commands.some(({ maySteer }) => maySteer);
       if (ledger && (isSteered || !isDeepStrictEqual({ ...ledger, cursor: 0 }, { ...before.ledger, cursor: 0 }))) {
-        this.#intents.own(before.ledger, ledger);
+        this.#intents.custody.own(before.ledger, ledger);
         if (!(await ledgers.save(ledger))) {
-          this.#intents.disown();
+          this.#intents.custody.disown();
           continue;
         }
       } else if (ledger) {

@@ -7,6 +7,7 @@ import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
 import {
   forEachQueue,
+  listAgain,
   listBegun,
   listChanged,
   listCommanded,
@@ -158,7 +159,7 @@ export class Watch {
     if (isDefault) this.#tip = after;
     if (isDefault && (touchesRules || missedOne))
       this.#inBackground(this.#readTip().then((tip) => (tip ? this.repository.rulesAt(tip) : undefined)));
-    this.#inBackground(this.recheck(this.#basedOn(branch, missedOne ? null : commits)));
+    this.#inBackground(this.#recheckOn(after, this.#basedOn(branch, missedOne ? null : commits)));
   }
 
   /** `moved` hears of a move of the default branch that no webhook told of. */
@@ -166,13 +167,16 @@ export class Watch {
     const { installation, octokit, at, id } = this.repository.remote;
     const began = Date.now();
     const numbers: number[] = [];
+    let based: Promise<void> | undefined;
     const ref = `heads/${this.defaultBranch}`;
     const follow = installation.ifChanged(
       `${id}:tip`,
       (headers) => octokit.rest.git.getRef({ ...at, ref, headers }),
       async ({ data }) => {
-        await this.repository.rulesAt(data.object.sha);
-        if (this.#tip !== data.object.sha) numbers.push(...this.#basedOn(this.defaultBranch ?? "", null));
+        // Each new token gets a whole answer, though nothing has changed.
+        if (this.repository.rules?.commit !== data.object.sha) await this.repository.rulesAt(data.object.sha);
+        if (this.#tip !== data.object.sha)
+          based = this.#recheckOn(data.object.sha, this.#basedOn(this.defaultBranch ?? "", null));
         if (this.#tip && this.#tip !== data.object.sha) moved();
         this.#tip = data.object.sha;
       },
@@ -200,7 +204,7 @@ export class Watch {
       else if (subject.isOver) this.#forget(number);
     }
     this.repository.slots.offer(this.repository.jobLimit());
-    await this.recheck(numbers);
+    await Promise.all([based, this.recheck(numbers)]);
     this.#sweptAt = began;
   }
 
@@ -225,6 +229,13 @@ export class Watch {
       .map(({ number }) => number);
   }
 
+  /** A pass can read too early to see the push that caused it, and nothing else would bring another. */
+  async #recheckOn(tip: string, numbers: number[]): Promise<void> {
+    await this.recheck(numbers);
+    const early = numbers.filter((number) => (this.known(number)?.watching?.baseTip ?? tip) !== tip);
+    if (early.length > 0) setTimeout(() => void this.recheck(early), this.repository.services.timing.grace).unref();
+  }
+
   /** What is worth a pass for having changed. */
   async changedSince(since: number): Promise<number[]> {
     const { remote } = this.repository;
@@ -234,7 +245,15 @@ export class Watch {
     const { known = [], others = [] } = Object.groupBy(changed, (item) =>
       (item.pull_request ?? this.concerns(item)) ? "known" : "others",
     );
-    const commanded = others.length > 0 ? await listCommanded(remote, since) : [];
+    // A pass can read too early to see a change that the list shows. The times are whole seconds.
+    const lately = Date.now() - this.repository.services.timing.grace - 1000;
+    if (changed.some(({ updated_at = "" }) => Date.parse(updated_at) > lately)) listAgain(remote);
+    const commanded = await (others.length > 0 ? listCommanded(remote, since) : Promise.resolve([])).catch(
+      (error: unknown) => {
+        listAgain(remote);
+        throw error;
+      },
+    );
     return [...[...known, ...held].map(({ number }) => number), ...commanded];
   }
 
@@ -245,7 +264,7 @@ export class Watch {
     const [labelled, pulls, begun, commanded] = await Promise.all([
       listLabelled(remote, rules?.config.label ?? ""),
       rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, { ...at, state: "open", per_page: 100 }) : [],
-      listBegun(remote),
+      listBegun(remote, true),
       rules?.commands.length ? listCommanded(remote, Math.max(installation.installedAt, Date.now() - DAY)) : [],
     ]);
     await this.recheck([

@@ -228,8 +228,8 @@ const Act = z.discriminatedUnion("kind", [
 ]);
 export type Act = z.infer<typeof Act>;
 
-/** Saved before it is acted on, and removed once it is done. */
-const Intent = z.object({ id: z.string(), at: z.number(), act: Act });
+/** Saved before it is acted on, and removed once it is done. `takenAt` is when a hub took it over from another. */
+const Intent = z.object({ id: z.string(), at: z.number(), act: Act, takenAt: z.number().optional() });
 export type Intent = z.infer<typeof Intent>;
 
 const Ending = z.enum(["merged", "fixed", "unchanged", "reported", "rejected", "cancelled", "closed", "unlabelled"]);

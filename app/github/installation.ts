@@ -121,6 +121,11 @@ export class Installation {
     this.#etags.set(key, answer.headers.etag);
   }
 
+  /** The next `ifChanged` uses its answer, changed or not. */
+  doubt(key: string): void {
+    this.#etags.delete(key);
+  }
+
   async #send(
     request: Outgoing,
     confirm: Terms["confirm"],
@@ -172,7 +177,8 @@ export async function mintGrant(
   installation_id: number,
   scope?: Scope,
 ): Promise<Grant> {
-  const { data } = await rest.apps.createInstallationAccessToken({ installation_id, ...scope });
+  const request = { signal: AbortSignal.timeout(MINUTE) };
+  const { data } = await rest.apps.createInstallationAccessToken({ installation_id, ...scope, request });
   const mayWriteWorkflows = data.permissions?.workflows === "write";
   return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
 }

@@ -9,6 +9,8 @@ import type { MaySteer } from "./access.ts";
 import { type CommentNode, type CommentPage, readEarlierComments } from "./queries.ts";
 import { type ReviewThread, speakerOf } from "./threads.ts";
 
+const ANSWER = /^(comment|label|access|ledger|setback)-/;
+
 export interface Thread {
   number: number;
   comments: CommentPage;
@@ -56,6 +58,14 @@ export async function readCommands(
     lastComment: comments.at(-1)?.id ?? 0,
     answered: comments.flatMap(({ viewerDidAuthor, body }) => (viewerDidAuthor ? (keyOf(body) ?? []) : [])),
   };
+}
+
+/** The hub's answers that say again what an earlier one has. Two hubs can answer at once, as no save comes first. */
+export function repeatsIn(threads: Thread[]): number[] {
+  return threads.flatMap(({ comments }) => {
+    const own = comments.nodes.filter(({ viewerDidAuthor, body }) => viewerDidAuthor && ANSWER.test(keyOf(body) ?? ""));
+    return [...Map.groupBy(own, ({ body }) => keyOf(body)).values()].flatMap((alike) => alike.slice(1).map(idOf));
+  });
 }
 
 /** What people wrote under the questions that were asked as review comments. */

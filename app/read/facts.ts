@@ -14,7 +14,7 @@ import { scrubbed } from "../secrets.ts";
 import { accessCheck, type MaySteer, standingToOverride } from "./access.ts";
 import { readBase } from "./base.ts";
 import { readTouched } from "./change.ts";
-import { readCommands, readThreadReplies } from "./comments.ts";
+import { readCommands, readThreadReplies, repeatsIn } from "./comments.ts";
 import { type LabelHint, readIssue } from "./issue.ts";
 import { readLife } from "./life.ts";
 import { readCompanions, readNeighbours } from "./neighbours.ts";
@@ -50,6 +50,7 @@ export interface Reading {
   pullNode: PullNode | null;
   /** How the repository lets it be merged. With `queueId`, only through the merge queue. */
   merging: { method: "merge" | "squash" | "rebase"; queueId: string | undefined };
+  repeats: number[];
   /** GraphQL's ids, for its mutations. */
   nodeIds: { repository: string; issue: string };
 }
@@ -131,7 +132,17 @@ export async function readFacts(repository: Repository, number: number, hints: H
   const nodeIds = { repository: snapshot.id, issue: subject?.__typename === "Issue" ? subject.id : "" };
   const method = snapshot.mergeCommitAllowed ? "merge" : snapshot.squashMergeAllowed ? "squash" : "rebase";
   const merging = { method, queueId: snapshot.pull?.isMergeQueueEnabled ? snapshot.pull.id : undefined } as const;
-  const reading: Reading = { ledger, rules, pullNode, facts, nodeIds, touched, merging, neighbours: [] };
+  const reading: Reading = {
+    ledger,
+    rules,
+    pullNode,
+    facts,
+    nodeIds,
+    touched,
+    merging,
+    neighbours: [],
+    repeats: repeatsIn(talk),
+  };
   if (subject?.__typename === "Issue") {
     const issue = await addIssue(repository, reading, subject, hints, maySteer);
     if (ledger ?? issue.labelling) {

@@ -1,14 +1,18 @@
 // The lists that say which of a repository's issues and pull requests are worth a pass.
 import { mayHoldCommand } from "../../core/commands.ts";
-import { issueOfBranch, issueOfRef, questLabel } from "../../core/names.ts";
+import { issueOfBranch, issueOfRef, LEDGER_BRANCH, questLabel } from "../../core/names.ts";
 import { unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 
 /** Covers the difference between GitHub's clock and ours, and a listing that lags. */
 export const OVERLAP = 60_000;
 
+/** As long as a rate limit can hold back what follows from a save. */
+const LAST_SAVES = 3_600_000;
+
 export interface Listed {
   number: number;
+  updated_at?: string;
   pull_request?: unknown;
   labels: (string | { name?: string })[];
 }
@@ -32,6 +36,11 @@ export async function listChanged({ installation, octokit, at, id }: Remote, sin
   return changed;
 }
 
+/** Has the next `listChanged` list its issues again, though nothing more has changed. */
+export function listAgain({ installation, id }: Remote): void {
+  installation.doubt(`${id}:issues`);
+}
+
 /** Some commands work on any issue. */
 export async function listCommanded({ octokit, at }: Remote, since: number): Promise<number[]> {
   const query = { ...at, since: new Date(since).toISOString(), per_page: 100 };
@@ -52,13 +61,28 @@ export async function listLabelled({ octokit, at }: Remote, label: string): Prom
   return ((await unless([410], Promise.all(lists))) ?? []).flat().map(({ number }) => number);
 }
 
+/** The ledgers that were saved last. A hub that stopped may have had more to do for them, even for one that has ended. */
+async function listLastSaved({ octokit, at }: Remote): Promise<number[]> {
+  const { data } = await octokit.rest.repos.listCommits({ ...at, sha: `refs/heads/${LEDGER_BRANCH}`, per_page: 100 });
+  const timeOf = (saved = data[0]): number => Date.parse(saved?.commit.committer?.date ?? "");
+  return data
+    .filter((saved) => timeOf(saved) > timeOf() - LAST_SAVES)
+    .flatMap(({ commit }) => /^Save quests\/\d+\/(\d+)\.json/.exec(commit.message)?.[1] ?? [])
+    .map(Number);
+}
+
 /** A quest has its branch or its refs until it ends, even if it was merged unseen. */
-export async function listBegun({ octokit, at }: Remote): Promise<number[]> {
+export async function listBegun(remote: Remote, andLastSaved = false): Promise<number[]> {
+  const { octokit, at } = remote;
   const lists = ["heads/quest", "questline"].map((ref) =>
     octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref }),
   );
   const refs = (await Promise.all(lists)).flat();
-  return refs.flatMap(({ ref }) => issueOfBranch(ref.replace("refs/heads/", "")) ?? issueOfRef(ref) ?? []);
+  const hasLedgers = refs.some(({ ref }) => ref === `refs/heads/${LEDGER_BRANCH}`);
+  return [
+    ...refs.flatMap(({ ref }) => issueOfBranch(ref.replace("refs/heads/", "")) ?? issueOfRef(ref) ?? []),
+    ...(andLastSaved && hasLedgers ? await listLastSaved(remote) : []),
+  ];
 }
 
 /** A merge queue's branches are the only trace of a `merge_group` event that was lost. */

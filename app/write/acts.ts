@@ -30,6 +30,9 @@ import { retireIssues, syncIssues } from "./task-issues.ts";
 
 export interface Stage {
   repository: Repository;
+  /** Each write through it is confirmed first. */
+  remote: Remote;
+  confirm(): Promise<void>;
   reading: Reading;
   ledger: Ledger;
   context: Context;
@@ -60,8 +63,7 @@ export function isRepeatable({ act }: Intent): boolean {
  * A failure that may pass is thrown. A refusal that matters is in the receipt, and any other is only logged.
  */
 export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean): Promise<Receipt> {
-  const { repository, ledger, context, scene } = stage;
-  const { remote } = repository;
+  const { remote, ledger, context, scene } = stage;
   const { act } = intent;
   const job = "attempt" in act ? ledger.jobs.find(({ attempt }) => attempt === act.attempt) : undefined;
   if (act.kind === "dispatch" && job) return await refusing("dispatch", dispatch(stage, job, mayHaveRun));
@@ -84,8 +86,7 @@ export async function perform(stage: Stage, intent: Intent, mayHaveRun: boolean)
 }
 
 async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHaveRun: boolean): Promise<Receipt> {
-  const { repository, reading, context } = stage;
-  const { remote } = repository;
+  const { repository, remote, reading, context } = stage;
   const { ledger } = scene;
   const { id, act } = intent;
   const task = "task" in act ? taskOf(ledger, act.task) : undefined;
@@ -126,6 +127,8 @@ async function performForQuest(stage: Stage, scene: Scene, intent: Intent, mayHa
   if (request) await comment(`request-${id}`, requestText(ledger, request));
   if (act.kind === "clean") await cleanUp(remote, ledger, act);
   if (act.kind === "retire") await retireIssues(remote, act.issues);
+  // These write to another repository.
+  if (act.kind === "link" || act.kind === "delegate") await stage.confirm();
   if (act.kind === "recall") await recall(repository, ledger, act);
   if (act.kind === "link") await linkPulls(repository, ledger, act);
   if (act.kind === "close") {
@@ -173,7 +176,7 @@ async function refusing(act: NonNullable<Receipt["refused"]>["act"], attempt: Pr
   }
 }
 
-async function dispatch({ repository: { remote }, reading }: Stage, job: Job, mayHaveRun: boolean): Promise<Receipt> {
+async function dispatch({ remote, reading }: Stage, job: Job, mayHaveRun: boolean): Promise<Receipt> {
   const earlier = mayHaveRun ? await findRun(remote, job) : undefined;
   if (earlier) return { run: earlier.id };
   const { data } = await remote.octokit.rest.actions.createWorkflowDispatch({
@@ -194,8 +197,7 @@ async function cancel(remote: Remote, job: Job): Promise<void> {
 }
 
 async function deliver(stage: Stage, ledger: QuestLedger, commit: string): Promise<Receipt> {
-  const { repository, context } = stage;
-  const { remote } = repository;
+  const { remote, context } = stage;
   // When a person pushed the commit, only the pull request's text is owed.
   const isThere = ledger.pull && ledger.quest.delivered === commit;
   const [moved, links] = await Promise.all([

@@ -21,12 +21,12 @@ export async function readGate(remote: Remote, ref: string): Promise<Posted | un
   return agrees ? posted : { ...posted, digest: "" };
 }
 
-export async function writeGate(remote: Remote, sha: string, face: Face & Extras, posted?: Posted): Promise<void> {
+export async function writeGate(remote: Remote, sha: string, face: Face & Extras, posted?: Posted): Promise<Posted> {
   const isStatus = isActionsBot(remote);
   // No workflow hears of a button on such a check run.
   const run = { ...face, key: "gate", name: gateCheckName(remote), ...(isStatus && { actions: undefined }) };
   const written = await writeCheckRun(remote, sha, run, posted);
-  if (!isStatus) return;
+  if (!isStatus) return written;
   await remote.octokit.rest.repos.createCommitStatus({
     ...remote.at,
     sha,
@@ -35,6 +35,7 @@ export async function writeGate(remote: Remote, sha: string, face: Face & Extras
     description: cut(face.title, DESCRIPTION_CHARS),
     target_url: written.url,
   });
+  return written;
 }
 
 function stateOf({ conclusion }: Posted): "success" | "failure" | "pending" {

@@ -1,18 +1,20 @@
 // The one place that writes `questline/gate`.
+import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import type { Context, PullFacts } from "../../core/facts.ts";
 import { gateOf, isGreen, type Standing, standingOf } from "../../core/gate.ts";
 import type { Ledger } from "../../core/ledger.ts";
 import { issueOfBranch } from "../../core/names.ts";
-import type { Remote } from "../github/remote.ts";
+import { onTerms, type Remote } from "../github/remote.ts";
 import type { LedgerStore } from "../ledger-store.ts";
 import { accessCheck } from "../read/access.ts";
 import { readTouched } from "../read/change.ts";
 import { readPull } from "../read/pulls.ts";
 import { type PullNode, readOpenPulls, readQueue } from "../read/queries.ts";
+import type { Timing } from "../timing.ts";
 import type { Face } from "../wording/checks.ts";
 import { DISTRUSTED, gateExtras, gateFace, queueFace } from "../wording/gate.ts";
-import { digestOf } from "./check-run.ts";
+import { digestOf, type Extras, type Posted } from "./check-run.ts";
 import { readGate, writeGate } from "./gate-sign.ts";
 
 export interface Tracked {
@@ -29,7 +31,13 @@ export class Gate {
   readonly #shared = new Map<string, number[]>();
   readonly #wake: (number: number) => void;
 
-  constructor(remote: Remote, ledgers: LedgerStore, wake: (number: number) => void) {
+  readonly #timing: Timing;
+  /** What was last written on each head, for as long as a read may not show it. */
+  readonly #written: LRUCache<string, Posted>;
+
+  constructor(remote: Remote, ledgers: LedgerStore, timing: Timing, wake: (number: number) => void) {
+    this.#timing = timing;
+    this.#written = new LRUCache({ max: 100, ttl: timing.grace + 1 });
     this.#wake = wake;
     this.#remote = remote;
     this.#ledgers = ledgers;
@@ -68,6 +76,7 @@ export class Gate {
       for (const { headRefOid: head } of pulls.filter((node) => [node.number, questIssueOf(node)].includes(number))) {
         const posted = await readGate(this.#remote, head);
         if (posted?.digest === digestOf(DISTRUSTED)) continue;
+        this.#written.delete(head);
         await writeGate(this.#remote, head, DISTRUSTED, posted);
       }
     });
@@ -83,26 +92,58 @@ export class Gate {
     }
     const faceOf = (standing: Standing, ledger: Ledger | null): Face =>
       gateFace(standing, ledger, context, this.#remote.url);
-    const posted = await readGate(this.#remote, head);
+    const posted = await this.#read(own.pull);
     const mine = state === "open" ? standingOf(own.pull, own.ledger, context) : undefined;
     // Each pull request's own pass looks after its own standing, so one that agrees has nothing to add.
     const shown = isRerun ? undefined : posted?.digest;
     if (mine ? shown === digestOf(faceOf(mine, own.ledger)) : !posted) return;
 
+    const readAt = Date.now();
     const all = mine && !isGreen(mine) && !posted ? [own] : await this.#sharing(own, context);
     const worst = gateOf(await this.#standings(all, context));
     if (worst) {
       const ledger = all.find(({ pull }) => pull.number === worst.pull)?.ledger ?? null;
       const run = { ...faceOf(worst, ledger), ...gateExtras(worst, ledger) };
-      if (shown !== digestOf(run)) await writeGate(this.#remote, head, run, posted);
+      // Green can wait minutes for a rate limit, and must still be true when it goes.
+      const confirm = async (): Promise<void> => {
+        if (!isGreen(worst) || Date.now() - readAt <= this.#timing.fresh) return;
+        const now = gateOf(await this.#standings(await this.#sharing(own, context), context));
+        if (!now || !isGreen(now))
+          throw new Error(`The pull requests on ${head} changed while its gate was being set.`);
+      };
+      if (shown !== digestOf(run)) await this.#write(own.pull, run, posted, confirm);
     } else if (state !== "open" && posted?.conclusion === null) {
       const face = {
         conclusion: "cancelled",
         title: "Not reviewed",
         summary: "The pull request is no longer open.",
       } as const;
-      await writeGate(this.#remote, head, face, posted);
+      await this.#write(own.pull, face, posted);
     }
+  }
+
+  async #read({ number, head }: PullFacts): Promise<Posted | undefined> {
+    const posted = await readGate(this.#remote, head);
+    const written = this.#written.get(head);
+    if (!written || (posted && (posted.id > written.id || posted.digest === written.digest))) return posted;
+    this.#lookAgain(number);
+    return written;
+  }
+
+  async #write(pull: PullFacts, face: Face & Extras, posted?: Posted, confirm?: () => Promise<void>): Promise<void> {
+    const remote = onTerms(this.#remote, { urgency: "urgent", confirm });
+    try {
+      this.#written.set(pull.head, await writeGate(remote, pull.head, face, posted));
+    } catch (error) {
+      // It may yet take effect, even after a later write.
+      this.#written.delete(pull.head);
+      this.#lookAgain(pull.number);
+      throw error;
+    }
+  }
+
+  #lookAgain(number: number): void {
+    setTimeout(() => this.#wake(number), this.#timing.grace).unref();
   }
 
   /** Read again just before the write, this pull request too: its base may have changed since the pass began. */

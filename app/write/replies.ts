@@ -1,8 +1,10 @@
 // Answers a command or a label.
+import { setTimeout as sleep } from "node:timers/promises";
 import { accountsOf, overdraftOf } from "../../core/budget.ts";
 import type { Reply } from "../../core/facts.ts";
 import { standingOf } from "../../core/gate.ts";
 import { unless } from "../github/errors.ts";
+import type { Remote } from "../github/remote.ts";
 import type { Reading } from "../read/facts.ts";
 import type { Repository } from "../repository.ts";
 import { sceneOf } from "../scene.ts";
@@ -28,8 +30,25 @@ export async function sendReply(repository: Repository, reply: Reply, reading: R
       isInThread ? createForPullRequestReviewComment(reaction) : createForIssueComment(reaction),
     );
   }
-  const text = await textOf(repository, reply, reading);
-  if (text) await unless(UNANSWERABLE, postComment(remote, on, key, text.startsWith("#") ? text : `@${to} ${text}`));
+  // A reading can be too early to show the answer that the last pass gave.
+  const { known } = remote.installation;
+  const answer = `answer:${remote.id}:${on}:${key}`;
+  const text = known.has(answer) ? undefined : await textOf(repository, reply, reading);
+  if (!text) return;
+  const { timing, signal } = repository.services;
+  try {
+    await unless(UNANSWERABLE, postComment(remote, on, key, text.startsWith("#") ? text : `@${to} ${text}`));
+    known.set(answer, true, { ttl: timing.grace + 1 });
+  } catch (error) {
+    // It may yet arrive, and the next pass has to see it.
+    await sleep(timing.grace, undefined, { signal });
+    throw error;
+  }
+}
+
+export async function removeRepeats({ octokit, at }: Remote, comments: number[]): Promise<void> {
+  for (const comment_id of comments)
+    await unless(UNANSWERABLE, octokit.rest.issues.deleteComment({ ...at, comment_id }));
 }
 
 async function textOf(repository: Repository, reply: Reply, reading: Reading): Promise<string | undefined> {

@@ -26,7 +26,7 @@ export class Views {
   readonly #progress = new Map<string, Shown>();
   #scene: Scene | undefined;
   #comment: { stored: number | null; id: number | undefined; text: string | undefined } | undefined;
-  #posted: { anchor: string; runs: Map<string, Posted> } | undefined;
+  #posted: { anchor: string; runs: Map<string, Posted>; isInDoubt?: boolean } | undefined;
   #progressWait: number;
 
   constructor(remote: Remote, timing: Timing, log: Logger, signal: AbortSignal) {
@@ -40,7 +40,7 @@ export class Views {
         if (signal.aborted) return;
         log.warn(loggable(error), "Could not update a status comment or check run");
         // A check run that may have been created is looked up before it is created again.
-        this.#posted = undefined;
+        if (this.#posted) this.#posted.isInDoubt = true;
         if (!isRefusal(error)) made.within(Math.min(10 * timing.retry * 2 ** setbacks++, 10 * timing.sweep));
       });
       return made;
@@ -61,6 +61,12 @@ export class Views {
     const [checks, status] = this.#remote.installation.limits.writes.hasRoom ? [1, 5] : [15, 15];
     this.#checks.within(isAtRest ? 0 : checks * this.#timing.gather);
     this.#status.within(isAtRest ? 0 : status * this.#timing.gather);
+  }
+
+  /** Another hub has been at work here, so what is shown has to be looked up. */
+  doubt(): void {
+    this.#comment = undefined;
+    if (this.#posted) this.#posted.isInDoubt = true;
   }
 
   /** The status comment has just been posted from this scene. */
@@ -148,6 +154,7 @@ export class Views {
     if (!scene) return;
     if (this.#posted && this.#posted.anchor !== anchor) await this.#abandon(this.#posted);
     if (!anchor) return;
+    if (this.#posted?.isInDoubt) this.#posted = undefined;
     const { runs } = (this.#posted ??= {
       anchor,
       runs: new Map((await readCheckRuns(this.#remote, anchor)).map((run) => [run.key, run])),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { agentSource, type Script } from "../support/script.ts";
@@ -124,6 +125,8 @@ describe("events are hints", () => {
     await it.settle();
     expect(it.github.stats().requests).toBe(before);
 
+    // A change of the last moments is listed twice, in case the pass that it caused read too early.
+    await sleep(1500);
     await it.sweep();
     const seen = it.traffic.length;
     await it.sweep();
