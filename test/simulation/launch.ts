@@ -62,7 +62,7 @@ export async function simulation(mutation?: Mutation): Promise<Simulation> {
   });
   return {
     async *run(names, mode = "all") {
-      const args = ["--expose-gc", outfile, mode, ...names.map(String)];
+      const args = ["--no-deprecation", outfile, mode, ...names.map(String)];
       for await (const line of execa(process.execPath, args, { stderr: "inherit", buffer: false })) {
         yield JSON.parse(line) as Result;
       }

@@ -24,7 +24,7 @@ export class Hubs {
   /** When two last ran at once, or will stop doing so. */
   overlappedUntil = 0;
   readonly #stage: Stage;
-  #started = 0;
+  started = 0;
   readonly #deliveries = { sent: 0, newest: 0, onTheirWay: 0 };
 
   constructor(stage: Stage) {
@@ -43,7 +43,7 @@ export class Hubs {
   async start(): Promise<LiveHub> {
     const stage = this.#stage;
     const { id: appId, privateKey, webhookSecret } = stage.github.app;
-    const live: LiveHub = { name: `hub ${++this.#started}`, isAlive: true, toldToWait: {}, calls: new Set() };
+    const live: LiveHub = { name: `hub ${++this.started}`, isAlive: true, toldToWait: {}, calls: new Set() };
     const write = (line: string): void => {
       const { msg, error = "" } = JSON.parse(line) as { msg: string; error?: string };
       if (!live.isAlive) return;

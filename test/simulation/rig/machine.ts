@@ -69,10 +69,7 @@ Math.random = () => entropy.next();
 // The same signatures as Web Crypto's, which come back from a thread pool in any order.
 const hmac = (key: webcrypto.CryptoKey, data: Uint8Array): Buffer =>
   createHmac("sha256", KeyObject.from(key)).update(data).digest();
-const importKey = crypto.subtle.importKey.bind(crypto.subtle) as (...args: unknown[]) => Promise<webcrypto.CryptoKey>;
 Object.assign(crypto.subtle, {
-  importKey: (format: string, key: unknown, algorithm: unknown, _isExtractable: boolean, uses: string[]) =>
-    importKey(format, key, algorithm, true, uses),
   async sign(_: unknown, key: webcrypto.CryptoKey, given: ArrayBuffer) {
     const data = new Uint8Array(given);
     return new Uint8Array(key.type === "secret" ? hmac(key, data) : crypto.sign("sha256", data, KeyObject.from(key)))

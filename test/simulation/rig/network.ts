@@ -19,6 +19,8 @@ export interface Call {
   path: string;
   body: string;
   isWrite: boolean;
+  /** An edit of the status comment, or any check run but the gate. */
+  isCosmetic: boolean;
   /** Only an installation's calls have one. */
   quota: Quota | undefined;
 }
@@ -32,7 +34,7 @@ const json = (status: number, body: object, headers = {}): Answer => ({
 export class Network {
   readonly limits = new RateLimits();
   /** Calls that GitHub counted against a quota, and those that it refused for a limit. */
-  readonly counts = { counted: 0, refused: 0 };
+  readonly counts = { counted: 0, refused: 0, cosmetic: 0 };
   lastWriteAt = 0;
   /** The time that a call takes on its way out. */
   delay: (call: Call) => number = () => this.#stage.dice.between(10, 80);
@@ -55,12 +57,17 @@ export class Network {
     const isGraphql = path === "/graphql";
     const isApps = /^\/(app\b|_services)|\/installation$/.test(path);
     const isWrite = isGraphql ? body.startsWith('{"query":"mutation') : method !== "GET";
-    const call: Call = { method, path, body, isWrite, quota: isApps ? undefined : isGraphql ? "graphql" : "core" };
+    const isCosmetic =
+      isWrite && /\/(check-runs(\/\d+)?|issues\/comments\/\d+)$/.test(path) && !/"external_id":"\w+ gate /.test(body);
+    const quota = isApps ? undefined : isGraphql ? "graphql" : "core";
+    const call: Call = { method, path, body, isWrite, isCosmetic, quota };
 
     const aborted = Promise.withResolvers<never>();
-    using _ = signal ? addAbortListener(signal, () => hub.isAlive && aborted.reject(signal.reason)) : undefined;
+    using _ = signal ? addAbortListener(signal, () => aborted.reject(signal.reason)) : undefined;
     const { status, headers, text } = await Promise.race([this.#travel(hub, call, url, init), aborted.promise]);
-    return Object.defineProperty(new Response(text || null, { status, headers }), "url", { value: url });
+    // All that the hub's clients read of one. A real one's stream costs more than the call.
+    const content = { text: async () => text, json: async (): Promise<unknown> => JSON.parse(text) };
+    return { status, url, headers: new Map(Object.entries(headers)), ...content } as unknown as Response;
   }
 
   async #travel(hub: LiveHub, call: Call, url: string, init: RequestInit): Promise<Answer> {
@@ -126,10 +133,15 @@ export class Network {
     return refusal;
   }
 
-  async #serve({ quota, isWrite, path }: Call, url: string, { method, headers, body }: RequestInit): Promise<Answer> {
+  async #serve(
+    { quota, isWrite, isCosmetic, path }: Call,
+    url: string,
+    { method, headers, body }: RequestInit,
+  ): Promise<Answer> {
     const response = await this.#stage.github.fetch(url, { method, headers, body });
     const { status } = response;
     if (isWrite && quota) this.lastWriteAt = Date.now();
+    if (isCosmetic) this.counts.cosmetic++;
     if (status === 409 && path.includes("/contents/quests/")) this.#stage.count("save lost to another");
     if (status === 304 && quota) {
       this.limits.refund(quota);

@@ -55,6 +55,16 @@ export class People {
     return this.#stage.openPulls(this.#repo).find(({ pull }) => pull.head === questBranch(number));
   }
 
+  isGreen(quest: Issue): boolean {
+    return this.#stage.gateOn(this.#repo, this.pullOf(quest)?.pull.headSha ?? "") === "success";
+  }
+
+  async propose(head: string, path: string, text: string): Promise<unknown> {
+    await this.#branch(head, this.#repo.git.refs.get("refs/heads/main"));
+    await this.commit(head, path, text);
+    return await this.#do("writer", "POST pulls", { title: "My change", head, base: "main" });
+  }
+
   async commit(branch: string, path: string, text: string, who: Person = "writer"): Promise<unknown> {
     const { git } = this.#repo;
     const old = git.file(git.refs.get(`refs/heads/${branch}`), path);
@@ -102,11 +112,9 @@ export class People {
         return this.commit("main", dice.pick(["shared.txt", "notes.txt"]), text, "admin");
       case "maintainer opened a pull request": {
         const head = `topic-${dice.hex(4)}`;
-        await this.#branch(head, repo.git.refs.get("refs/heads/main"));
-        const isPoisoned = dice.chance(0.3);
-        if (isPoisoned) await this.commit(head, CONFIG_PATH, `setup: [${POISON}]\ngate: { scope: quests }\n`);
-        else await this.commit(head, `${head}.txt`, text);
-        return this.#do("writer", "POST pulls", { title: "My change", head, base: "main" });
+        return dice.chance(0.3)
+          ? this.propose(head, CONFIG_PATH, `setup: [${POISON}]\ngate: { scope: quests }\n`)
+          : this.propose(head, `${head}.txt`, text);
       }
       case "maintainer changed a pull request": {
         if (!pull) return undefined;

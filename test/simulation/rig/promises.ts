@@ -84,10 +84,10 @@ export class Promises {
     if (event.name === "pull_request" && event.issue.pull.merged && !this.#approved.has(event.issue.pull.headSha)) {
       this.#break(1, `#${event.issue.number} was merged with no approval.`);
     }
-    if (isHubs && "issue" in event) this.#due.add(() => this.#nothingIsTwice(repo, event.issue));
+    if (isHubs && "issue" in event) this.#due.add(() => this.nothingIsTwice(repo, event.issue));
     if (isHubs && event.name === "issue_comment") {
       this.sentToWorker(event.comment.body);
-      this.#due.add(() => this.#nothingIsTwice(repo, event.comment.issue));
+      this.#due.add(() => this.nothingIsTwice(repo, event.comment.issue));
     }
   }
 
@@ -191,12 +191,15 @@ export class Promises {
     if (isLost && !wasMerged) this.#break(6, `${ref} lost a person's commit.`);
   }
 
-  #nothingIsTwice(repo: Repo, issue: Issue): void {
+  /** An answer is posted before any save, so two hubs can both give it. The second must be gone by the end. */
+  nothingIsTwice(repo: Repo, issue: Issue, isAtRest = false): void {
+    const mayLinger = (key: string): boolean =>
+      !isAtRest && this.#stage.hubs.started > 1 && /^(comment|label|access|setback)-/.test(key);
     const { bot } = this.#stage.world.app;
     const siblings = issue.links.parent_issue[0]?.links.sub_issue ?? [];
     for (const posts of [issue.comments, issue.pull?.reviews ?? [], siblings]) {
       const keys = posts.flatMap(({ author, body }) => (author.id === bot.id && keyOf(body ?? "")) || []);
-      const twice = keys.find((key, index) => keys.indexOf(key) !== index);
+      const twice = keys.find((key, index) => keys.indexOf(key) !== index && !mayLinger(key));
       if (twice) this.#break(7, `${twice} was posted twice on ${repo.name}#${issue.number}.`);
     }
   }

@@ -39,6 +39,7 @@ export function checkAtRest(stage: Stage, repo: Repo): void {
     const isAnswered =
       Boolean(ledger ?? issue.closed) || issue.comments.some(({ body }) => keyOf(body)?.startsWith("label-"));
     must(isAnswered || !promises.labelled.has(issue), 8, `#${number} was labelled, and nothing came of it`);
+    promises.nothingIsTwice(repo, issue, true);
     if (!ledger) continue;
     must(ledger.intents.length === 0, 7, `#${number} still intends ${ledger.intents[0]?.act.kind}`);
     if (!ledger.quest) continue;
@@ -53,7 +54,9 @@ export function checkAtRest(stage: Stage, repo: Repo): void {
       must(isFlagged && notice?.includes("/quest"), 8, `#${number} has stopped without saying what to do`);
     }
     must(!ledger.ended || !isFlagged, 7, `#${number} has ended and still asks for a person`);
-    const running = repo.checkRunsBySha.get(ledger.quest.anchor ?? "")?.find(({ conclusion }) => !conclusion);
+    // GitHub shows the newest of each name.
+    const shown = new Map(repo.checkRunsBySha.get(ledger.quest.anchor ?? "")?.map((run) => [run.name, run]));
+    const running = [...shown.values()].find(({ conclusion }) => !conclusion);
     must(!ledger.ended || !running, 7, `#${number} has ended and ${running?.name} is in progress`);
     if (ledger.ended !== "merged") continue;
 

@@ -69,7 +69,7 @@ async function helpOn(stage: Stage, repo: Repo, people: People, issue: Issue): P
   if (stop) stage.count("quest stopped for a person");
   if (stop?.reason === "budget") return await people.comment(issue, "/quest budget runs 100");
   if (stop) return await people.comment(issue, stop.reason === "plan" ? "/quest approve" : "/quest retry");
-  if (pull && stage.gateOn(repo, pull.pull.headSha) === "success") return await people.merge(pull);
+  if (pull && people.isGreen(issue)) return await people.merge(pull);
   if (question) return await people.comment(issue, `/quest answer ${question.id} The first.`);
   const rival = stage.openPulls(repo).find((other) => other !== pull && other.pull.headSha === pull?.pull.headSha);
   if (rival) return await people.close(rival);

@@ -26,7 +26,10 @@ export const GITHUB = "https://github.test";
 export type Repo = Repository & { git: MemoryStore };
 export type Person = keyof GitHub["tokens"] | "bot";
 
+export type Figures = Record<string, number>;
+
 export interface Outcome {
+  figures: Figures | void;
   violation: string | undefined;
   story: string[];
   tally: Partial<Record<Happening, number>>;
@@ -56,7 +59,7 @@ export class Stage {
   }
 
   /** Plays a script to its end, or to the first broken promise. */
-  static async play(seed: number, agents: Agents, script: (stage: Stage) => Promise<void>): Promise<Outcome> {
+  static async play(seed: number, agents: Agents, script: (stage: Stage) => Promise<Figures | void>): Promise<Outcome> {
     // Each seed has a time of its own, and so commits of its own: no cache of the process knows them from another seed.
     reboot(seed, Date.UTC(2027, 0, 1) + seed * (HOUR + 1_234_567));
     const stage = new Stage(seed, agents);
@@ -64,12 +67,12 @@ export class Stage {
     const stopped = Promise.withResolvers<void>();
     process.on("unhandledRejection", fail);
     const whole = stage.#open().then(() => script(stage));
-    await drive(Promise.race([whole.catch(fail), stopped.promise]), () => {
+    const figures = await drive(Promise.race([whole.catch(fail), stopped.promise]), () => {
       stage.promises.afterStep();
       if (stage.violation) stopped.resolve();
     });
     process.off("unhandledRejection", fail);
-    return { violation: stage.violation, story: stage.story, tally: stage.tally };
+    return { figures, violation: stage.violation, story: stage.story, tally: stage.tally };
   }
 
   say(line: string): void {
@@ -105,7 +108,7 @@ export class Stage {
     const files = {
       "shared.txt": "start\n",
       [WORKFLOW_PATH]: workflowText({ mode: "app", hubUrl: HUB }),
-      [CONFIG_PATH]: stringify({ targets: [{ cli: "command", argv: ["agent"] }], ...config }),
+      [CONFIG_PATH]: `# ${this.began}\n` + stringify({ targets: [{ cli: "command", argv: ["agent"] }], ...config }),
     };
     await this.github.createRepository({ fullName, store, files });
     for (const ruleset of rulesets(this.github.app.id))
