@@ -17,7 +17,7 @@ export const LOCK_PATH = ".github/questline/workflow.lock";
 export const GATE_RULESET = "Questline gate";
 export const LEDGER_RULESET = "Questline ledger";
 
-const ADMIN_ROLE = 5;
+export const ADMIN_ROLE = 5;
 
 export function workflowText(options: WorkflowOptions): string {
   return options.mode === "app" ? appWorkflow(options) : actionsWorkflow(options);

@@ -1,6 +1,7 @@
 // Each command's code loads only when it runs, so that --help is instant.
 import { Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../package.json" with { type: "json" };
+import { addDoctor } from "./doctor/command.ts";
 import { addInit } from "./init/command.ts";
 import type { BoardOptions, UsageOptions } from "./board/board.ts";
 import type { LocalOptions } from "./local.ts";
@@ -19,6 +20,7 @@ program
   .action(async () => (await import("./demo/demo.ts")).demo());
 
 addInit(program);
+addDoctor(program);
 
 program
   .command("local")

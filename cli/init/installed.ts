@@ -49,10 +49,14 @@ export function lockText(lock: Omit<Lock, "version">): string {
   return head + stringify({ version: packageJson.version, ...lock }, { lineWidth: 0 });
 }
 
+export function lockIn(text: string): Lock | undefined {
+  return Lock.safeParse(valueOf(text.replaceAll("\r\n", "\n"))).data;
+}
+
 function readLock(root: string): Lock | undefined {
   const text = readText(root, LOCK_PATH);
   if (text === undefined) return undefined;
-  const lock = Lock.safeParse(valueOf(text.replaceAll("\r\n", "\n"))).data;
+  const lock = lockIn(text);
   if (!lock) throw new UserError(`${LOCK_PATH} is damaged. Restore it from git, or delete it. Nothing was changed.`);
   if (new Intl.Collator("en", { numeric: true }).compare(lock.version, packageJson.version) > 0) {
     throw new UserError(
@@ -62,7 +66,7 @@ function readLock(root: string): Lock | undefined {
   return lock;
 }
 
-function valueOf(text: string): unknown {
+export function valueOf(text: string): unknown {
   return "message" in parseYaml(text) ? undefined : parseDocument(text).toJS();
 }
 
@@ -71,7 +75,7 @@ const Workflow = z.object({
 });
 
 /** Read from the workflow itself, where the user or Dependabot may have changed them. */
-function choicesIn(text: string): Choices | undefined {
+export function choicesIn(text: string): Choices | undefined {
   const jobs = Workflow.safeParse(valueOf(text)).data?.jobs;
   const step = jobs?.work.steps.find(isActionStep);
   if (typeof step?.uses !== "string") return undefined;

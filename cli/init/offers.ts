@@ -36,7 +36,7 @@ export const OFFERS: Record<string, Finder> = {
   "the gate's ruleset": gateOffer,
 };
 
-async function labelsOffer({ octokit, at, config }: Situation): ReturnType<Finder> {
+export async function labelsOffer({ octokit, at, config }: Situation): ReturnType<Finder> {
   const present = await octokit.paginate(octokit.rest.issues.listLabelsForRepo, { ...at, per_page: 100 });
   const missing = labels(config).filter((label) => !present.some(({ name }) => fold(name) === fold(label.name)));
   if (missing.length === 0) return undefined;
@@ -48,11 +48,11 @@ async function labelsOffer({ octokit, at, config }: Situation): ReturnType<Finde
   };
 }
 
-function hasOnlyJobToken({ mode, withApp }: Situation): boolean {
+export function hasOnlyJobToken({ mode, withApp }: Settled): boolean {
   return mode === "actions" && !withApp;
 }
 
-async function pullsOffer(situation: Situation): ReturnType<Finder> {
+export async function pullsOffer(situation: Situation): ReturnType<Finder> {
   if (!hasOnlyJobToken(situation)) return undefined;
   const { at, octokit } = situation;
   const { data } = await octokit.rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository(at);
@@ -66,7 +66,7 @@ async function pullsOffer(situation: Situation): ReturnType<Finder> {
 }
 
 /** Left to the first run, GitHub would create it open to every branch. */
-async function environmentOffer({ octokit, at, withApp, defaultBranch }: Situation): ReturnType<Finder> {
+export async function environmentOffer({ octokit, at, withApp, defaultBranch }: Situation): ReturnType<Finder> {
   if (!withApp) return undefined;
   const { repos } = octokit.rest;
   const environment = { ...at, environment_name: APP_ENVIRONMENT };

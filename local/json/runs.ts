@@ -8,14 +8,14 @@ export function runUrls(place: Place, run: Run): { url: string; html_url: string
   return { url: `${apiUrl(place)}/actions/runs/${run.id}`, html_url: `${webUrl(place)}/actions/runs/${run.id}` };
 }
 
-export function workflowJson(place: Place, { id, name, path, createdAt }: Workflow): Json {
+export function workflowJson(place: Place, { id, name, path, createdAt, isDisabled }: Workflow): Json {
   const page = `${webUrl(place)}/actions/workflows/${id}`;
   return {
     id,
     node_id: nodeId("W", id),
     name,
     path,
-    state: "active",
+    state: isDisabled ? "disabled_manually" : "active",
     created_at: timestamp(createdAt),
     updated_at: timestamp(createdAt),
     url: `${apiUrl(place)}/actions/workflows/${id}`,

@@ -282,6 +282,7 @@ export interface Workflow {
   name: string;
   createdAt: number;
   runCount: number;
+  isDisabled?: boolean;
 }
 
 export interface Run extends Progress {

@@ -25,6 +25,12 @@ async function workflowOf(call: Call, mayBeRemoved = false): Promise<Workflow> {
   );
 }
 
+async function setDisabled(call: Call, isDisabled: boolean): Promise<Reply> {
+  call.write("actions");
+  (await workflowOf(call)).isDisabled = isDisabled;
+  return new Reply(204);
+}
+
 function runOf(call: Call): Run {
   return found(call.read("actions").repo.runs.get(call.number("id")));
 }
@@ -72,10 +78,14 @@ export function actionRoutes(runner: Runner, logs: LogLinks): Routes {
     "POST REPO/actions/workflows/:workflow/dispatches": async (call) => {
       const act = call.write("actions");
       const { ref, inputs, return_run_details: wantsDetails } = call.body(Dispatch);
-      const run = await runner.dispatch(act, await workflowOf(call), ref, inputs);
+      const workflow = await workflowOf(call);
+      if (workflow.isDisabled) throw new Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow");
+      const run = await runner.dispatch(act, workflow, ref, inputs);
       const { url, html_url } = runUrls(act, run);
       return wantsDetails ? { workflow_run_id: run.id, run_url: url, html_url } : new Reply(204);
     },
+    "PUT REPO/actions/workflows/:workflow/disable": (call) => setDisabled(call, true),
+    "PUT REPO/actions/workflows/:workflow/enable": (call) => setDisabled(call, false),
     "GET REPO/actions/runs": (call) => listRuns(call),
     "GET REPO/actions/runs/:id": (call) => runJson(call, runOf(call)),
     "POST REPO/actions/runs/:id/cancel": (call) => {

@@ -39,7 +39,24 @@ function environmentJson({ world, repo }: Call, { id, name, policy }: Environmen
   };
 }
 
+/** Only names are ever shown. No secret is an organisation's or an environment's here. */
+function listSecrets(call: Call, names: string[]): Promise<Reply> {
+  const at = timestamp(call.write("secrets", "admin").repo.createdAt);
+  return call.countedPage("secrets", names, (name) => ({ name, created_at: at, updated_at: at }));
+}
+
 export const settingRoutes: Routes = {
+  "GET REPO/actions/secrets": (call) => listSecrets(call, Object.keys(call.repo.secrets)),
+  "GET REPO/actions/organization-secrets": (call) => listSecrets(call, []),
+  "GET REPO/environments/:name/secrets": (call) => environmentOf(call) && listSecrets(call, []),
+  "DELETE REPO/environments/:name": (call) => {
+    call.write("administration", "admin").repo.environments?.delete(environmentOf(call).name.toLowerCase());
+    return new Reply(204);
+  },
+  "GET REPO/actions/permissions": (call) => {
+    call.write("administration", "admin");
+    return { enabled: true, allowed_actions: "all" };
+  },
   "GET /apps/:slug": (call) => {
     const { world } = call;
     return appJson(world, found([world.app, world.actions].find(({ slug }) => slug === call.param("slug"))));

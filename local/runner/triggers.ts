@@ -124,6 +124,7 @@ export function watchTriggers(world: World, runner: Runner, wanted: (path: strin
       const paths = hasFilter(trigger, "paths") ? await occasion.changedPaths?.() : undefined;
       if (paths && !passes(trigger, "paths", paths)) continue;
       const workflow = workflowAt(world, repo, file.path, file.name);
+      if (workflow.isDisabled) continue;
       runner.start({ repo, workflow, ref, commit, head, inputs: {}, event, payload: payload(), actor }, file);
     }
   }

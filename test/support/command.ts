@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa, type Options } from "execa";
 import { onTestFinished } from "vitest";
+import type { Story } from "./story.ts";
 
 const CLI = resolve("dist/cli/questline.js");
 
@@ -31,4 +32,9 @@ export async function folder(files: Record<string, string> = {}) {
     await writeFile(join(dir, path), text);
   }
   return dir;
+}
+
+/** What a person sets to point the command at the stand-in. */
+export function userEnv({ github }: Story, role: keyof Story["github"]["tokens"] = "admin") {
+  return { GITHUB_API_URL: github.apiUrl, GH_TOKEN: github.tokens[role] };
 }

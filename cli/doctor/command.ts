@@ -1,0 +1,13 @@
+// The options of `questline doctor`. Its code loads only when it runs.
+import type { Command } from "commander";
+import type { DoctorOptions } from "./doctor.ts";
+
+export function addDoctor(program: Command): void {
+  program
+    .command("doctor")
+    .description("check the installation on GitHub, print the fix for each fault, and exit 1 if there is one")
+    .option("--repo <owner/name>", "another repository than the remote `origin`")
+    .option("--json", "print {repository, mode, ok, findings}")
+    .addHelpText("after", "\nSome checks need an admin's token, from GH_TOKEN or `gh auth login`.")
+    .action(async (options: DoctorOptions) => (await import("./doctor.ts")).doctor(options));
+}
