@@ -6,6 +6,7 @@ import { addInit } from "./init/command.ts";
 import type { BoardOptions, UsageOptions } from "./board/board.ts";
 import type { LocalOptions } from "./local.ts";
 import type { RunOptions } from "./run/run.ts";
+import { addUninstall } from "./uninstall/command.ts";
 import { UserError } from "./user-error.ts";
 import type { TeamOptions } from "./validate.ts";
 
@@ -97,6 +98,8 @@ teamCommand("validate", "check the config and agent files, and exit 1 on an erro
 teamCommand("config", "show each effective value, and the layer that it came from")
   .option("--json", "print {settings, policies, knowledge, problems}")
   .action(async (dir: string, options: TeamOptions) => (await import("./config.ts")).config(dir, options));
+
+addUninstall(program);
 
 function teamCommand(name: string, description: string): Command {
   return program

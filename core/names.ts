@@ -6,6 +6,8 @@ import { fold } from "./text.ts";
 export const GATE = "questline/gate";
 export const CONFIG_CHECK = "questline/config";
 export const LEDGER_BRANCH = "questline/ledger";
+/** Where the branches of `/quest role` begin. */
+export const ROLE_BRANCHES = "questline-role/";
 export const WORKFLOW_FILE = "questline.yml";
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
 export const CONFIG_PATH = ".github/questline.yml";

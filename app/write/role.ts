@@ -1,14 +1,13 @@
 // `/quest role`: the change is a pull request, so that a role changes only when a person merges it.
 import { withRole } from "../../agents/loader/index.ts";
 import type { Facts, Reply } from "../../core/facts.ts";
+import { ROLE_BRANCHES } from "../../core/names.ts";
 import { isRefusal, reasonOf, unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 import type { PullNode } from "../read/queries.ts";
 import { sourceAt } from "../read/source.ts";
 import { roleOpenedText, rolePull, roleRefusedText } from "../wording/replies.ts";
 import { commitFile } from "./commit.ts";
-
-const BRANCHES = "questline-role/";
 
 /** Resolves to the answer. The branch is named for the comment, so a second try finds the first one's work. */
 export async function proposeRole(
@@ -18,7 +17,7 @@ export async function proposeRole(
   trunk: Facts["trunk"],
 ): Promise<string> {
   const { octokit, at } = remote;
-  const head = `${BRANCHES}${comment}`;
+  const head = `${ROLE_BRANCHES}${comment}`;
   const { title, body } = rolePull(agent, role, by, on);
   try {
     const [earlier] = (await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${head}`, state: "all" })).data;
@@ -39,6 +38,6 @@ export async function proposeRole(
 
 /** GitHub deletes a merged branch only where the repository asks it to, and a closed one never. */
 export async function removeRoleBranch({ octokit, at }: Remote, pull: PullNode): Promise<void> {
-  if (pull.state === "OPEN" || !pull.viewerDidAuthor || !pull.headRefName.startsWith(BRANCHES)) return;
+  if (pull.state === "OPEN" || !pull.viewerDidAuthor || !pull.headRefName.startsWith(ROLE_BRANCHES)) return;
   await unless([403, 404, 422], octokit.rest.git.deleteRef({ ...at, ref: `heads/${pull.headRefName}` }));
 }

@@ -85,7 +85,7 @@ test("the gate must be required, pinned to the App and hard to bypass, and the l
 test("the App's permissions and webhook, and a model key that the targets can use, are each named", async () => {
   const it = await installed({
     permissions: { pull_requests: "read" },
-    secrets: { OPENAI_API_KEY: "made-up" },
+    secrets: { GEMINI_API_KEY: "made-up" },
     config: { sandbox: true, targets: [{ cli: "claude" }] },
   });
   it.github.setWebhookUrl(`${it.hub.url}/elsewhere`);
@@ -99,7 +99,7 @@ test("the App's permissions and webhook, and a model key that the targets can us
       /^fault model secrets: No target can run .*ANTHROPIC_API_KEY/,
     ),
   );
-  await it.configure({ sandbox: true, targets: [{ cli: "claude" }, { cli: "codex" }] });
+  await it.configure({ sandbox: true, targets: [{ cli: "claude" }, { cli: "gemini" }] });
   expect((await troubles(it)).slice(3)).toEqual([]);
 });
 
