@@ -79,8 +79,8 @@ async function findOnPath(pinned: PinnedPackage, options: InstallOptions): Promi
 async function isPinned(program: string, { version }: PinnedPackage, options: InstallOptions): Promise<boolean> {
   const [file, ...args] = [...(options.through ?? []), program, "--version"];
   const { failed, stdout } = await execa(file, args, { ...confined(options, VERSION_MS), cwd: "/" });
-  // Some end the line with a full stop.
-  return !failed && stdout.split(/\.?(?:\s+|$)/).includes(version);
+  // Some end the line with a full stop, or start with a `v`.
+  return !failed && stdout.split(/\.?(?:\s+|$)/).some((word) => word.replace(/^v/, "") === version);
 }
 
 function confined(
