@@ -2,7 +2,7 @@
 export type BytePath = string;
 
 export const bytesOf = (path: BytePath): Buffer => Buffer.from(path, "latin1");
-export const textOf = (path: BytePath): string => bytesOf(path).toString();
+export const textOf = (path: BytePath): string => (/[\x80-\xff]/.test(path) ? bytesOf(path).toString() : path);
 
 /** The path on disk of `path` under an ordinary directory name. */
 export function under(directory: string, path: BytePath): Buffer {

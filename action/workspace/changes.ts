@@ -1,11 +1,10 @@
 // The difference between two trees, in time that does not depend on what they share.
 import { splitRecords, textOf } from "./byte-path.ts";
-import { SUBMODULE, type Entry, type Store } from "./store.ts";
+import { ABSENT, SUBMODULE, type Entry, type Store } from "./store.ts";
 import type { ChangedFile, Edit, FileMode } from "./types.ts";
 
 /** A larger file is data, not source. */
 const MAX_TEXT_BYTES = 2 ** 20;
-const ABSENT = "000000";
 
 type Side = Entry & { path: string };
 

@@ -30,7 +30,7 @@ export async function collect(source: Source, options: CollectOptions): Promise<
   const parent = await store.entries(options.parent);
   const scan = await scanTree({ ...source, tracked: [parent, baseline.entries], excludes: options.excludes });
   const submodules = new Set<BytePath>();
-  for (const entries of [parent, baseline.entries]) {
+  for (const entries of new Set([parent, baseline.entries])) {
     for (const [path, { mode }] of entries) if (mode === SUBMODULE) submodules.add(path);
   }
   const leftOut = new Map(scan.skipped);

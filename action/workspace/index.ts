@@ -73,7 +73,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     },
     async list(commit) {
       await fetcher.fetch([commit]);
-      return [...(await store.entries(commit)).keys()].map(textOf);
+      return [...(await store.entries(commit)).keys()].toSorted().map(textOf);
     },
     async read(commit, paths, maxBytes) {
       await fetcher.fetch([commit]);

@@ -22,9 +22,9 @@ export function setupKey(commands: readonly string[], entries: Entries): string 
   const named = new Set(
     commands.flatMap((command) => command.split(/[\s"';&|<>()=]+/)).map((word) => word.replace(/^\.\//, "")),
   );
-  const hash = createHash("sha256").update(JSON.stringify(commands));
+  const manifests: string[] = [];
   for (const [path, { id, mode }] of entries) {
-    if (mode === SUBMODULE || MANIFEST.test(path) || named.has(path)) hash.update(`${path}\0${id}`);
+    if (mode === SUBMODULE || MANIFEST.test(path) || named.has(path)) manifests.push(`${path}\0${id}`);
   }
-  return hash.digest("hex");
+  return createHash("sha256").update(JSON.stringify([commands, manifests.toSorted()])).digest("hex");
 }

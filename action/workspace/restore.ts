@@ -1,7 +1,7 @@
 // Works on git trees alone, so no link that a change holds is ever followed on disk.
 import { posix } from "node:path";
 import { isUnderAny, textOf, type BytePath } from "./byte-path.ts";
-import { changedPaths, isSameEntry, type Entries, type Store } from "./store.ts";
+import { changedPaths, isSameEntry, type Entries, type Entry, type Store } from "./store.ts";
 import type { Restored, RestoreOptions } from "./types.ts";
 
 const LINK = "120000";
@@ -36,7 +36,8 @@ async function withLinkTargets(
 ): Promise<(path: BytePath) => boolean> {
   const targets = new Set<BytePath>();
   const isWanted = (path: BytePath): boolean => wanted(path) || isUnderAny(path, targets);
-  const unread = new Map([...entries].filter(([, { mode }]) => mode === LINK));
+  const unread = new Map<BytePath, Entry>();
+  for (const [path, entry] of entries) if (entry.mode === LINK) unread.set(path, entry);
   for (;;) {
     const links = [...unread].filter(([path]) => isWanted(path));
     if (links.length === 0) return isWanted;

@@ -32,7 +32,7 @@ interface ScanOptions {
  */
 export async function scanTree({ store, scratch, root, tracked, excludes = [] }: ScanOptions): Promise<Scan> {
   const scan: Scan = { files: new Map(), ignored: new Set(), skipped: new Map() };
-  const trackedDirectories = directoriesOf(...tracked.map((entries) => entries.keys()));
+  const trackedDirectories = directoriesOf(...[...new Set(tracked)].map((entries) => entries.keys()));
   const dir = mkdtempSync(join(scratch, "scan-"));
   const skeleton = join(dir, "skeleton");
   const queue: BytePath[] = [""];

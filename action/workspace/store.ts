@@ -6,6 +6,7 @@ import { bytesOf, joinRecords, splitRecords, type BytePath } from "./byte-path.t
 import { writeGitDirectory } from "./git-directory.ts";
 
 export const SUBMODULE = "160000";
+export const ABSENT = "000000";
 
 export interface Entry {
   mode: string;
@@ -20,8 +21,15 @@ export function isSameEntry(a: Partial<Entry> | undefined, b: Partial<Entry> | u
 /** The paths that are added, changed or removed between two trees. */
 export function changedPaths(from: Entries, to: Entries): BytePath[] {
   if (from === to) return [];
-  const removed = [...from.keys()].filter((path) => !to.has(path));
-  return [...removed, ...[...to.keys()].filter((path) => !isSameEntry(from.get(path), to.get(path)))];
+  const [removed, written]: [BytePath[], BytePath[]] = [[], []];
+  let kept = 0;
+  for (const [path, entry] of to) {
+    const before = from.get(path);
+    if (before) kept++;
+    if (before !== entry && !isSameEntry(before, entry)) written.push(path);
+  }
+  if (kept < from.size) for (const path of from.keys()) if (!to.has(path)) removed.push(path);
+  return [...removed.toSorted(), ...written.toSorted()];
 }
 
 interface GitOptions {
@@ -59,6 +67,7 @@ const ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !me
 /** pnpm keeps its store in the tree when the home is another mount, as in the sandbox. */
 export const NEVER_COLLECTED = [".pnpm-store/"];
 const CACHED_LISTINGS = 6;
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 /** The worker's own bare repository. It is the only git directory that the worker's git ever uses. */
 export class Store {
@@ -66,6 +75,7 @@ export class Store {
   readonly #dir: string;
   readonly #path: string | undefined;
   readonly #listings = new Map<string, Promise<Entries>>();
+  #latest = { treeish: EMPTY_TREE, entries: new Map() as Entries };
 
   constructor(dir: string, path: string | undefined) {
     this.#dir = dir;
@@ -109,7 +119,7 @@ export class Store {
     return Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
   }
 
-  /** Every file, link and submodule of a commit or tree. */
+  /** Every file, link and submodule of a commit or tree, in no order. */
   entries(treeish: string): Promise<Entries> {
     const listing = this.#listings.get(treeish) ?? this.#list(treeish);
     this.#listings.delete(treeish);
@@ -119,13 +129,20 @@ export class Store {
     return listing;
   }
 
+  /** A job's trees are nearly equal, so each listing is the last one with the difference applied, and shares its entries. */
   async #list(treeish: string): Promise<Entries> {
-    const entries = new Map<BytePath, Entry>();
-    // Each record is "MODE TYPE ID\tPATH".
-    for (const record of splitRecords(await this.git(["ls-tree", "-r", "-z", treeish]))) {
-      const tab = record.indexOf("\t");
-      entries.set(record.slice(tab + 1), { mode: record.slice(0, 6), id: record.slice(tab - 40, tab) });
+    const latest = this.#latest;
+    const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", latest.treeish, treeish];
+    const records = splitRecords(await this.git(args));
+    if (records.length === 0) return latest.entries;
+    const entries = new Map(latest.entries);
+    // Each is ":MODE MODE ID ID STATUS" and a path.
+    for (let at = 0; at < records.length; at += 2) {
+      const [record, path] = [records[at]!, records[at + 1]!];
+      if (record.startsWith(ABSENT, 8)) entries.delete(path);
+      else entries.set(path, { mode: record.slice(8, 14), id: record.slice(56, 96) });
     }
+    this.#latest = { treeish, entries };
     return entries;
   }
 
