@@ -14,7 +14,11 @@ export interface Failure {
   failed: Failed;
   exitCode: number | null;
   symptoms: Symptoms;
+  lackedNetwork: boolean;
 }
+
+/** What Node says when it goes past the proxy. */
+const NO_NETWORK = /getaddrinfo E|ENETUNREACH|fetch failed/;
 
 /** Leaves room for the worker's own words within what the hub keeps. */
 const OUTPUT_CHARS = LIMITS.outputChars - 2_000;
@@ -37,6 +41,19 @@ export async function copyWithSetup(
   return copy ? { copy } : { failed: failure!.failed };
 }
 
+/**
+ * For tests. Told to use the sandbox's proxy, Node takes three times as long to start, and a suite may start it for
+ * every file. So it is told only where the config names hosts, or once a command has shown that it wants one.
+ */
+export async function runCheck(...[work, step, check, copy, signal]: Parameters<typeof runCommand>): Promise<Failure | undefined> {
+  if (work.sandbox.enabled && work.assignment.rules.config.network.allow.length === 0) {
+    const failure = await runCommand(work, step, check, copy, signal, { NODE_USE_ENV_PROXY: "" });
+    if (!failure?.lackedNetwork) return failure;
+    work.job.log.say("It found no network, so it runs again with Node told to use the sandbox's proxy.");
+  }
+  return runCommand(work, step, check, copy, signal);
+}
+
 /** Undefined when it passes. `step` says what it is run for. */
 export async function runCommand(
   work: Work<Duty>,
@@ -44,6 +61,7 @@ export async function runCommand(
   check: Check,
   copy: Copy,
   signal?: AbortSignal,
+  env?: Record<string, string>,
 ): Promise<Failure | undefined> {
   const { job, reporter } = work;
   const { SHELL = "sh" } = allowedEnvironment(job.options.env);
@@ -52,8 +70,10 @@ export async function runCommand(
   reporter.step(`${step}: ${command}`);
   const output = new OutputTail(OUTPUT_CHARS);
   const symptoms = new Symptoms();
+  let lackedNetwork = false;
   const onLine = (_stream: string, line: string): void => {
     output.add(line);
+    lackedNetwork ||= NO_NETWORK.test(line);
     symptoms.add(stripVTControlCharacters(line));
     job.log.quote(line);
     reporter.activity(line);
@@ -61,7 +81,7 @@ export async function runCommand(
   // With -e, as in a workflow's `run`, a script of several lines fails when any of them does.
   const script = check.cwd ? [`cd "./$1"; shift; ${check.run}`, SHELL, check.cwd] : [check.run];
   const argv = [SHELL, "-e", "-c", ...script];
-  const ran = await runInSandbox(work, { argv, copy, signal, onLine, minutes: check.timeout });
+  const ran = await runInSandbox(work, { argv, env, copy, signal, onLine, minutes: check.timeout });
   const { exitCode } = ran;
   if (exitCode === 0) return undefined;
   const how = exitCode === null ? `It was ended by ${ran.signal ?? "the worker"}.` : `Exit code ${exitCode}.`;
@@ -69,5 +89,5 @@ export async function runCommand(
   job.log.say(`That failed. ${ending}`);
   symptoms.ending = ending;
   const failed = { command, output: [output.text, ending, ran.networkAdvice].filter(Boolean).join("\n") };
-  return { failed, exitCode, symptoms };
+  return { failed, exitCode, symptoms, lackedNetwork: lackedNetwork && exitCode !== null };
 }

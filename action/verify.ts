@@ -1,7 +1,7 @@
 // Runs the config's `verify` for a change, and tells its failures from those that the base branch has too.
 import type { Duty, Verification } from "../core/messages.ts";
 import { type Check, checksFor, isScoped, nameOf } from "../core/verify.ts";
-import { copyWithSetup, type Failed, type Failure, runCommand } from "./commands.ts";
+import { copyWithSetup, type Failed, type Failure, runCheck } from "./commands.ts";
 import { early, type Job, type Work } from "./job.ts";
 
 /** By commit and commands, how the last of them ended there. */
@@ -25,7 +25,7 @@ export async function verify(
   const result = (): Verification => ({ tree, passed, ...(inherited.length > 0 && { inherited }) });
   try {
     for (const [index, check] of checks.entries()) {
-      const failure = await runCommand(work, "verify", check, made.copy, signal);
+      const failure = await runCheck(work, "verify", check, made.copy, signal);
       if (!failure) {
         passed.push(nameOf(check));
         continue;
@@ -61,7 +61,7 @@ async function failureOnBase(work: Work<Duty>, checks: Check[], signal?: AbortSi
   if ("failed" in made) return undefined;
   try {
     let failure: Failure | undefined;
-    for (const check of checks) failure = await runCommand(work, "verify on the base branch", check, made.copy, signal);
+    for (const check of checks) failure = await runCheck(work, "verify on the base branch", check, made.copy, signal);
     if (isStopped()) return undefined;
     results.set(key, failure);
     return failure;

@@ -67,7 +67,8 @@ export function measureQuest(repository: string, latency: number): Promise<Measu
     await until(() => isGreen(local.rest));
     const ms = Date.now() - began;
     const stats = await local.stats();
-    const { action, agent } = await startOf(local.rest);
+    const timesOf = await firstJobTimes(local.rest);
+    const [[action = Number.NaN], [agent = Number.NaN]] = [timesOf(`Run ./${ACTION_PATH}`), timesOf(AGENT_STARTED)];
     return { ...stats, ms, startMs: agent - action, jobStartMs: agent - began };
   });
 }
@@ -78,11 +79,11 @@ export async function isGreen({ pulls, checks }: Octokit["rest"]): Promise<boole
   return gate?.conclusion === "success";
 }
 
-async function startOf({ actions }: Octokit["rest"]): Promise<{ action: number; agent: number }> {
+/** When the first job printed each line that holds a text. */
+export async function firstJobTimes({ actions }: Octokit["rest"]): Promise<(text: string) => number[]> {
   const { workflow_runs: runs } = (await actions.listWorkflowRunsForRepo({ ...AT, per_page: 100 })).data;
   const run_id = runs.at(-1)?.id ?? 0;
   const job_id = (await actions.listJobsForWorkflowRun({ ...AT, run_id })).data.jobs[0]?.id ?? 0;
   const lines = String((await actions.downloadJobLogsForWorkflowRun({ ...AT, job_id })).data).split("\n");
-  const timeOf = (text: string): number => Date.parse(lines.find((line) => line.includes(text))?.split(" ")[0] ?? "");
-  return { action: timeOf(`Run ./${ACTION_PATH}`), agent: timeOf(AGENT_STARTED) };
+  return (text) => lines.filter((line) => line.includes(text)).map((line) => Date.parse(line.split(" ")[0] ?? ""));
 }

@@ -13,9 +13,16 @@ export interface Shape {
   changedFiles: number;
   /** Shell commands that each task begins with. */
   prelude: string;
+  /** The config's. What it puts in `node_modules` is ignored. */
+  setup: string[];
+  verify: string[];
+  /** More files, by path. */
+  more: Record<string, string>;
 }
 
 export const AGENT_STARTED = "the agent has started";
+/** The last line of each agent and of `verify`. */
+export const ENDED = "that has ended";
 
 export function chain(tasks: number): number[][] {
   return Array.from({ length: tasks }, (_, n) => (n > 0 ? [n - 1] : []));
@@ -55,11 +62,15 @@ case $QUESTLINE_ASSIGNMENT in
     echo "files shown: $(grep -c '^diff --git')"
     questline-tool verdict_submit '{"verdict": "approve", "summary": "Looks right."}' ;;
 esac
+echo ${ENDED}
 `;
   const targets = [{ cli: "command", argv: ["sh", "{repo}/agent.sh"] }];
-  const config = { verify: ["test -d parts"], targets, approve_plan: "never", max_parallel: slots };
+  const verify = (shape.verify ?? ["test -d parts"]).map((command) => `${command}; echo ${ENDED}`);
+  const config = { setup: shape.setup, verify, targets, approve_plan: "never", max_parallel: slots };
   const contents = [
     ["agent.sh", agent],
+    [".gitignore", "node_modules\n"],
+    ...Object.entries(shape.more ?? {}),
     [".github/questline.yml", JSON.stringify(config)],
     ...Array.from({ length: files }, (_, n) => [`src/${n % 200}/${n}.js`, `export const value = ${n};\n`.repeat(40)]),
   ];

@@ -75,6 +75,20 @@ describe.skipIf(noSandbox)("in the sandbox", () => {
     }
   });
 
+  test("a host that a test fetches is named with the line that allows it, and that line works", async () => {
+    const { port } = await listen((_, response) => response.end(), "127.0.0.2");
+    const host = `127.0.0.2:${port}`;
+    const rig = workerRig();
+    const verify = [`node -e 'fetch("http://${host}").then(({ ok }) => process.exit(ok ? 0 : 1))'`];
+    for (const allow of [[], [host]]) {
+      rig.chore("verify", { config: { verify, network: Config.parse({ network: { allow } }).network } });
+    }
+    expect(await rig.run()).toMatchObject([
+      { verification: { failed: { output: expect.stringContaining(`set \`network: { allow: ["${host}"] }\``) } } },
+      { verification: { passed: verify } },
+    ]);
+  });
+
   test("a declared service is reached and no other port, and what is missing or refused is named", async () => {
     const [declared, other] = [await listen((_, response) => response.end("rows\n")), await listen(() => {})];
     const registry = await listen(({ headers }, response) =>
