@@ -45,7 +45,9 @@ export async function copyWithSetup(
  * For tests. Told to use the sandbox's proxy, Node takes three times as long to start, and a suite may start it for
  * every file. So it is told only where the config names hosts, or once a command has shown that it wants one.
  */
-export async function runCheck(...[work, step, check, copy, signal]: Parameters<typeof runCommand>): Promise<Failure | undefined> {
+export async function runCheck(
+  ...[work, step, check, copy, signal]: Parameters<typeof runCommand>
+): Promise<Failure | undefined> {
   if (work.sandbox.enabled && work.assignment.rules.config.network.allow.length === 0) {
     const failure = await runCommand(work, step, check, copy, signal, { NODE_USE_ENV_PROXY: "" });
     if (!failure?.lackedNetwork) return failure;

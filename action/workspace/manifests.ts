@@ -26,5 +26,7 @@ export function setupKey(commands: readonly string[], entries: Entries): string 
   for (const [path, { id, mode }] of entries) {
     if (mode === SUBMODULE || MANIFEST.test(path) || named.has(path)) manifests.push(`${path}\0${id}`);
   }
-  return createHash("sha256").update(JSON.stringify([commands, manifests.toSorted()])).digest("hex");
+  return createHash("sha256")
+    .update(JSON.stringify([commands, manifests.toSorted()]))
+    .digest("hex");
 }
