@@ -1,7 +1,7 @@
 // Whether GitHub's rules hold back what they should, and let the hub through where it writes.
 import { unless } from "../../app/github/errors.ts";
 import { GATE, LEDGER_BRANCH, questBranch } from "../../core/names.ts";
-import { type BranchRule, branchRules, gateRequirements, type StoredRuleset } from "../branch-rules.ts";
+import { type BranchRule, branchRules, gateRequirements, type StoredRuleset } from "../../app/read/branch-rules.ts";
 import { hasOnlyJobToken } from "../init/offers.ts";
 import { ADMIN_ROLE } from "../installation.ts";
 import { fault, ok, orElse, type Result, unknown, warning } from "./finding.ts";

@@ -1,6 +1,6 @@
 // With the hub gone nothing could merge past a required gate, so this comes first.
 import { GATE, LEDGER_BRANCH } from "../../core/names.ts";
-import { asNoRules, gateRequirements, type StoredRuleset } from "../branch-rules.ts";
+import { asNoRules, gateRequirements, type StoredRuleset } from "../../app/read/branch-rules.ts";
 import type { Site } from "../doctor/site.ts";
 import { UserError } from "../user-error.ts";
 import type { Step } from "./step.ts";

@@ -11,7 +11,7 @@ import { UserError } from "../user-error.ts";
 import { labelSteps, stopSteps } from "./quests.ts";
 import { rulesetSteps } from "./rulesets.ts";
 import type { Step } from "./step.ts";
-import { Mirror, workSteps } from "./work.ts";
+import { Mirror, Moved, workSteps } from "./work.ts";
 
 export interface UninstallOptions {
   dryRun?: boolean;
@@ -43,13 +43,20 @@ export async function uninstall(dir: string, { dryRun, yes, saveTo }: UninstallO
   ];
   const each = async (take: (step: Step) => unknown): Promise<number> => {
     let taken = 0;
-    for (const stage of stages) {
-      for (const step of await stage()) {
-        say(`  ${step.what}.`);
-        await take(step);
-        taken++;
+    const through = async (stage: () => Promise<Step[]>, tries = 3): Promise<void> => {
+      try {
+        for (const step of await stage()) {
+          say(`  ${step.what}.`);
+          await take(step);
+          taken++;
+        }
+      } catch (error) {
+        if (!(error instanceof Moved) || tries === 1) throw error;
+        say("  Something moved meanwhile, so it is saved again.");
+        await through(stage, tries - 1);
       }
-    }
+    };
+    for (const stage of stages) await through(stage);
     if (taken === 0) say("  Nothing is left to remove.");
     return taken;
   };

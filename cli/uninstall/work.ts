@@ -15,6 +15,9 @@ const HEADS = "refs/heads/";
 const LEDGER_REF = HEADS + LEDGER_BRANCH;
 const REFS_A_PUSH = 100;
 
+/** A ref is no longer where it was saved. A hub that is still running ends each quest in its ledger, for one. */
+export class Moved extends UserError {}
+
 type Git = (...args: string[]) => Promise<string>;
 
 interface Held {
@@ -41,6 +44,7 @@ export class Mirror {
     const env = {
       GIT_DIR: cwd,
       GIT_TERMINAL_PROMPT: "0",
+      LC_ALL: "C",
       GIT_CONFIG_COUNT: "2",
       GIT_CONFIG_KEY_0: `http.${url}.git.extraHeader`,
       GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
@@ -111,7 +115,9 @@ export async function workSteps(site: Site, mirror: Mirror, folder: string): Pro
     const { ledger = [], rest = [] } = Object.groupBy(held, ({ ref }) => (ref === LEDGER_REF ? "ledger" : "rest"));
     for (const batch of [...chunks(rest, REFS_A_PUSH), ...chunks(ledger, 1)]) {
       const leases = batch.map(({ ref, sha }) => `--force-with-lease=${ref}:${sha}`);
-      await git("push", "--quiet", ...leases, "origin", ...batch.map(({ ref }) => `:${ref}`));
+      await git("push", "--quiet", ...leases, "origin", ...batch.map(({ ref }) => `:${ref}`)).catch((error: Error) => {
+        throw /stale info|cannot lock ref/.test(error.message) ? new Moved(error.message) : error;
+      });
     }
   };
   return [...saves, { what: `Delete ${new Intl.ListFormat("en-GB").format(names)}`, run: remove }];

@@ -18,7 +18,7 @@ function linkFrom(serve: ReturnType<typeof questline>) {
 }
 
 test("a first start registers the App from app.yml, for the holder of its link alone, and then runs a quest", async () => {
-  const it = await story();
+  const it = await story({ mode: "app" });
   await it.hub.close();
   const { apiUrl, port, privateKey, webhookSecret, clientSecret } = it.hubOptions;
   const { url } = it.hub;
@@ -67,7 +67,7 @@ test("a first start registers the App from app.yml, for the holder of its link a
 });
 
 test("it runs from a .env as Windows saves it, catches up on a label, and answers what is under way when it is stopped", async () => {
-  const it = await story();
+  const it = await story({ mode: "app" });
   await it.hub.close();
   await it.start();
   const { appId, privateKey, webhookSecret, apiUrl, port } = it.hubOptions;
@@ -97,8 +97,29 @@ test("it runs from a .env as Windows saves it, catches up on a label, and answer
   expect(linesOf(stdout)[0].msg).toContain(`webhook URL is ${it.hub.webhookUrl}`);
 });
 
+test("behind Enterprise Server's addresses a quest runs, and no request goes anywhere else", async () => {
+  const it = await story({ mode: "app" });
+  await it.hub.close();
+  const { apiUrl } = it.github;
+  const strays: string[] = [];
+  const enterprise: typeof fetch = (input, init) => {
+    const url = input instanceof Request ? input.url : input.toString();
+    const path = /^(?:\/api\/v3(?!\/graphql)|\/api(?=\/graphql$)|(?=\/_services\/token\/))(.*)/.exec(
+      url.replace(apiUrl, ""),
+    )?.[1];
+    if (!path) strays.push(url);
+    return fetch(apiUrl + (path ?? "/nowhere"), init);
+  };
+  await (await it.startHub({ apiUrl: `${apiUrl}/api/v3`, fetch: enterprise })).sweep();
+  await it.start();
+  await it.settle();
+  expect(strays).toEqual([]);
+  expect(await it.gate()).toMatchObject({ state: "success" });
+  expect((await it.comments()).join() + (await it.pull()).body).not.toMatch(/api\/v3|github\.com/);
+});
+
 test("a hub that GitHub refuses is alive, and not ready", async () => {
-  const it = await story({ faulty: true });
+  const it = await story({ mode: "app", faulty: true });
   const hub = await it.startHub({ port: 0, appId: 1 });
   await hub.sweep();
   expect((await fetch(`${hub.url}/healthz`)).status).toBe(200);

@@ -1,8 +1,10 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { readSite } from "../../cli/doctor/site.ts";
 import { GATE_RULESET, labels } from "../../cli/installation.ts";
+import { Mirror, Moved, workSteps } from "../../cli/uninstall/work.ts";
 import { GATE } from "../../core/names.ts";
 import { folder, questline, userEnv } from "../support/command.ts";
 import { at, delivered, type Story, story } from "../support/story.ts";
@@ -97,3 +99,20 @@ test.each(["app", "actions"] as const)(
     expect(await readFile(join(cwd, "questline-unmerged", patch!), "utf8")).toContain("+Half done");
   },
 );
+
+test("a ref that has moved since it was saved is not deleted", async () => {
+  const it = await story({ mode: "app" });
+  const { git } = it.as("admin");
+  await it.branch("scratch");
+  const ref = "questline/9/1/task-1";
+  await git.createRef({ ...at, ref: `refs/${ref}`, sha: await it.commit("scratch", "a.txt", "first") });
+  const site = await readSite({ repo: "acme/app", env: userEnv(it) });
+  const mirror = new Mirror(site);
+  onTestFinished(() => mirror.close());
+  const [save, remove] = await workSteps(site, mirror, await folder());
+  await save!.run();
+  const sha = await it.commit("scratch", "a.txt", "second");
+  await git.updateRef({ ...at, ref, sha });
+  await expect(remove!.run()).rejects.toThrow(Moved);
+  expect(await it.refs(ref)).toMatchObject([{ object: { sha } }]);
+});

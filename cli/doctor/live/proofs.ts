@@ -2,7 +2,7 @@
 import { unless } from "../../../app/github/errors.ts";
 import type { QuestLedger } from "../../../core/ledger.ts";
 import { GATE, questRefs } from "../../../core/names.ts";
-import { gateRequirements } from "../../branch-rules.ts";
+import { gateRequirements } from "../../../app/read/branch-rules.ts";
 import { hasOnlyJobToken } from "../../init/offers.ts";
 import { fault, type Finding, ok, type Result, run, unknown, warning } from "../finding.ts";
 import type { InstalledSite } from "../site.ts";

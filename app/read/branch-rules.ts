@@ -1,8 +1,9 @@
 // The rules that GitHub enforces on a branch, from whichever ruleset or branch protection they come.
-import { statusOf, unless } from "../app/github/errors.ts";
-import { GATE } from "../core/names.ts";
-import type { Connection } from "./github.ts";
+import { GATE } from "../../core/names.ts";
+import { statusOf, unless } from "../github/errors.ts";
+import type { Reach } from "../github/remote.ts";
 
+type Connection = Pick<Reach, "octokit" | "at">;
 type Repos = Connection["octokit"]["rest"]["repos"];
 export type BranchRule = Awaited<ReturnType<Repos["getBranchRules"]>>["data"][number];
 export type StoredRuleset = Awaited<ReturnType<Repos["getRepoRuleset"]>>["data"];
