@@ -9,7 +9,7 @@ const FOR_ALL = [/^AGENTS\.md$/i, /^(\.claude\/)?CLAUDE\.md$/i, /^\.github\/copi
 /** In capitals only, since a `docs/agents.md` is an ordinary page. */
 const NESTED = /\/(AGENTS|CLAUDE)\.md$/;
 const BY_GLOB = /^\.github\/instructions\/.+\.instructions\.md$/;
-const MAX_WILDCARDS = 4;
+const APPLY_TO_CHARS = 4_000;
 
 export interface Scope {
   /** Files, folders or globs. */
@@ -65,9 +65,7 @@ export async function findInstructions(
 /** A pattern also stands for itself, as the files that it names may not exist yet. */
 function pathsIn({ patterns, changed }: Scope, files: string[]): string[] {
   const named = new Set(patterns.map((pattern) => posix.join(".", pattern.trim(), ".")));
-  // An agent wrote the task's patterns, and an intricate one could take for ever to match.
-  const isSimple = (glob: string): boolean => !glob.includes("(") && glob.split(/\*+/).length <= MAX_WILDCARDS + 1;
-  const matches = pathMatcher([...named].filter((glob) => glob === "." || (/[*?{[]/.test(glob) && isSimple(glob))));
+  const matches = pathMatcher([...named].filter((glob) => glob === "." || /[*?{[]/.test(glob)));
   const isNamed = (path: string): boolean => withFolders(path).some((each) => named.has(each)) || matches(path);
   return [...changed, ...named, ...(named.size > 0 ? files.filter(isNamed) : [])];
 }
@@ -79,7 +77,10 @@ function withFolders(path: string): string[] {
 
 /** Takes a list in any of its spellings: commas in one string, `[a, b]`, or a line for each. */
 function globsOf(applyTo: string): string[] {
-  const list = applyTo.replace(/\s#.*|^\s*- |["']/gm, "").replace(/^\[(.*)\]$/s, "$1");
+  const list = applyTo
+    .slice(0, APPLY_TO_CHARS)
+    .replace(/\s#.*|^\s*- |["']/gm, "")
+    .replace(/^\[(.*)\]$/s, "$1");
   return (list.match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? []).map((glob) => glob.trim()).filter(Boolean);
 }
 

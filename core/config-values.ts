@@ -1,5 +1,7 @@
 // The kinds of value that settings are made of, as people write them.
 import * as z from "zod";
+import { alternativesOf } from "./globs.ts";
+import { LIMITS } from "./limits.ts";
 
 export const Command = z
   .string({ error: "must be a shell command; put it in quotes if it holds `: ` or is just `true` or a number" })
@@ -19,7 +21,9 @@ export const Glob = z
   .string({ error: "must be a path or glob; put it in quotes if it starts with `*`" })
   .trim()
   .min(1)
-  .max(500);
+  .max(LIMITS.globChars, { abort: true })
+  .refine(alternativesOf, `must not stand for more than ${LIMITS.globAlternatives} globs; split it`)
+  .refine((glob) => !/[?*+@!]\(|\|/.test(glob), "must use only `*`, `**`, `?`, `[a-z]` and `{a,b}`");
 export const Argv = z.array(Word, { error: "must be a list, such as `[node, agent.js]`" }).min(1).max(200);
 
 export const SecretName = Word.pipe(

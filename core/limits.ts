@@ -1,8 +1,10 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every bound on input. docs/configuration.md lists them for users. */
+/** Every bound on input. docs/limits.md lists them for users. */
 export const LIMITS = {
+  /** An issue's body or a comment. GitHub takes no more. */
+  postChars: 65_536,
   configBytes: 64 * KiB,
   /** Files that one config may reach through `_extends`. */
   extendsDepth: 5,
@@ -10,6 +12,9 @@ export const LIMITS = {
   yamlAliases: 100,
   /** Characters that a YAML file may stand for once its aliases are written out. */
   yamlChars: MiB,
+  globChars: 500,
+  /** What the braces of one glob may stand for. */
+  globAlternatives: 32,
   agentBytes: 256 * KiB,
   /** For one repository's own agent files, and again for its imported ones. */
   agentFiles: 1_000,
@@ -18,6 +23,8 @@ export const LIMITS = {
   skillBytes: MiB,
   allSkillFiles: 1_000,
   allSkillBytes: 8 * MiB,
+  /** In one repository. A hub that starts gives each a pass, from 5,000 requests an hour. */
+  openQuests: 500,
   tasks: 100,
   /** With those that replanning dropped. */
   tasksEver: 300,
@@ -45,6 +52,9 @@ export const LIMITS = {
   /** A change travels as base64 inside JSON. */
   checkpointBytes: 72 * MiB,
   messageBytes: 4 * MiB,
+  /** In a worker's message, a tool's arguments or a line of a CLI's output. */
+  jsonValues: 50_000,
+  jsonDepth: 64,
   activityLines: 12,
   activityChars: 300,
   /** Tries in a row that fail in just the same way, or whose jobs are lost. */

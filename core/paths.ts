@@ -1,18 +1,18 @@
-import picomatch from "picomatch";
+import { alternativesOf, folderMatcher } from "./globs.ts";
 
 function bare(glob: string): string {
-  const text = glob.trim().replace(/^\.?\/+|\/+$/g, "");
+  const text = glob.trim().replace(/^\.?\/+|(?<!\/)\/+$/g, "");
   return text === "." || !text ? "**" : text;
 }
 
 /** Globs as people write them in a config: from the repository's root, and a folder stands for all that is in it. */
 export function pathMatcher(globs: string[], options: { anyCase?: boolean } = {}): (path: string) => boolean {
-  const matches = picomatch(
-    globs.map(bare).flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true, nonegate: true, nocase: options.anyCase },
-  );
-  // A glob's wildcards stop at a line break, which a file's name may hold.
-  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, "_"));
+  const cased = (text: string): string => (options.anyCase ? text.toLowerCase() : text);
+  const matchers = globs.flatMap((glob) => alternativesOf(cased(bare(glob))) ?? []).map(folderMatcher);
+  return (path) => {
+    const names = cased(path).split("/");
+    return matchers.some((matches) => matches(names));
+  };
 }
 
 const WILDCARD = /[*?[\]{}()!]/;

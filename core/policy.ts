@@ -1,7 +1,7 @@
 // What a policy leaves of a value that a layer asks for.
-import picomatch from "picomatch";
 import { MEASURE_NAMES, type Policy } from "./config.ts";
 import { ADD_ONS, COST_TIERS, type CostTier, OWN, type Target, TARGET_POLICY_KEYS, TargetPolicy } from "./target.ts";
+import { alternativesOf, nameMatcher } from "./globs.ts";
 import { fold } from "./text.ts";
 import { SEVERITIES, type Severity } from "./verdict.ts";
 
@@ -12,10 +12,8 @@ export type TargetNames = Partial<Record<(typeof LISTS)[number], string[]>>;
 
 /** Where the first of `globs` that matches one of `names` is, or -1. */
 function placeIn(globs: string[], names: string[]): number {
-  const options = { bash: true, nocase: true, nonegate: true };
-  return globs.findIndex((glob) =>
-    names.some((name) => fold(glob) === fold(name) || picomatch.isMatch(name, glob, options)),
-  );
+  const isMatch = (glob: string): boolean => names.map(fold).some(nameMatcher(glob));
+  return globs.findIndex((glob) => alternativesOf(fold(glob))?.some(isMatch));
 }
 
 /** Why a policy does not allow these names, if that is so. */
