@@ -19,14 +19,27 @@ export interface Secret {
   line: number;
 }
 
-export async function findSecrets(path: string, content: string): Promise<Secret[]> {
-  const source = { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: "text" } as const;
-  const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
-  return messages
-    .map(({ range, ruleId, loc }) => ({
-      text: content.slice(...range).trim(),
-      kind: ruleId.replace("@secretlint/secretlint-rule-", ""),
-      line: loc.start.line,
-    }))
-    .filter(({ text }) => text !== "");
+/** Secretlint compares each find with every other, so a long text is read in windows. No secret outgrows the margin. */
+const WINDOW = 128 * 1024;
+const MARGIN = 16 * 1024;
+
+export async function findSecrets(path: string, whole: string): Promise<Secret[]> {
+  const found: Secret[][] = [];
+  for (let start = 0, lines = 0; start < whole.length; start += WINDOW) {
+    const from = Math.max(0, start - MARGIN);
+    const content = whole.slice(from, start + WINDOW + MARGIN);
+    const source = { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: "text" } as const;
+    const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
+    found.push(
+      messages
+        .filter(({ range: [at] }) => from + at >= start && from + at < start + WINDOW)
+        .map(({ range, ruleId, loc }) => ({
+          text: content.slice(...range).trim(),
+          kind: ruleId.replace("@secretlint/secretlint-rule-", ""),
+          line: lines + loc.start.line,
+        })),
+    );
+    lines += whole.slice(from, start + WINDOW - MARGIN).match(/\r?\n|\r(?!\n)|[\u2028\u2029]/g)?.length ?? 0;
+  }
+  return found.flat().filter(({ text }) => text !== "");
 }

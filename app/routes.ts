@@ -5,8 +5,7 @@ import { createMiddleware } from "hono/factory";
 import type { Logger } from "probot";
 import type * as z from "zod";
 import { LIMITS } from "../core/limits.ts";
-import { Checkpoint, Claim, Finish, Progress, Refusal, ToolCall } from "../core/messages.ts";
-import { explain } from "../core/schema.ts";
+import { Checkpoint, Claim, Finish, Progress, readMessage, Refusal, ToolCall } from "../core/messages.ts";
 import type { boardRoutes } from "./board/routes.ts";
 import type { CallsUnderWay } from "./calls-under-way.ts";
 import { loggable } from "./github/errors.ts";
@@ -76,7 +75,8 @@ export function routes({ log, oidc, keys, calls, underWay, signal, pages }: Part
 }
 
 function limit(maxSize: number): ReturnType<typeof bodyLimit> {
-  const message = `The message is larger than ${Math.floor(maxSize / 1024)} KiB. Send less.`;
+  const size = maxSize < 2 ** 20 ? `${maxSize / 1024} KiB` : `${maxSize / 2 ** 20} MiB`;
+  const message = `The message is larger than ${size}. Send less.`;
   return bodyLimit({ maxSize, onError: (c) => c.json({ refusal: "invalid", message }, 413) });
 }
 
@@ -85,10 +85,5 @@ function bearer(c: Context): string {
 }
 
 async function read<Message>(c: Context, schema: z.ZodType<Message>): Promise<Message> {
-  const body = await c.req.json<unknown>().catch((error: unknown) => {
-    throw error instanceof SyntaxError ? new Refusal("invalid", "The body is not JSON.") : error;
-  });
-  const parsed = schema.safeParse(body);
-  if (!parsed.success) throw new Refusal("invalid", explain(parsed.error).join("\n"));
-  return parsed.data;
+  return readMessage(await c.req.text(), schema);
 }

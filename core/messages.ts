@@ -2,8 +2,9 @@
 import type { PlannedTask } from "./plan.ts";
 import * as z from "zod";
 import type { Config, McpServer } from "./config.ts";
+import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
-import { Sha } from "./schema.ts";
+import { explain, Sha } from "./schema.ts";
 import type { Agent, AssignmentKind, Skill } from "./team.ts";
 import { cut, oneLine, tail } from "./text.ts";
 import type { ToolName } from "./tools.ts";
@@ -317,4 +318,18 @@ export class Refusal extends Error {
     super(message);
     this.kind = kind;
   }
+}
+
+/** Throws a `Refusal` that says what is wrong with it. */
+export function readMessage<Message>(text: string, schema: z.ZodType<Message>): Message {
+  let json: unknown;
+  try {
+    json = parseJson(text);
+  } catch (error) {
+    const why = error instanceof RangeError ? `is too large. ${error.message}` : "is not JSON.";
+    throw new Refusal("invalid", `The message ${why}`);
+  }
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw new Refusal("invalid", explain(parsed.error).join("\n"));
+  return parsed.data;
 }

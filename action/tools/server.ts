@@ -3,6 +3,7 @@ import { realpathSync, writeFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { parseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { ToolReply } from "../../core/messages.ts";
 import type { ToolName } from "../../core/tools.ts";
@@ -34,8 +35,9 @@ export async function serveTools(sandbox: Sandbox, relay: Relay, tools: ToolName
     }
     let args: unknown;
     try {
-      args = JSON.parse((await text(request)).trim() || "{}");
+      args = parseJson((await text(request)).trim() || "{}");
     } catch (error) {
+      if (error instanceof RangeError) return relay.refuse(name, `The argument is too large. ${error.message}`);
       // The parser quotes a few characters, which may be too few of a secret to be known for one.
       return relay.refuse(name, `The arguments are not JSON: ${messageOf(error).replace(/, (\.{3})?".*/s, "")}`);
     }

@@ -1,4 +1,5 @@
 // What the adapters have in common.
+import { parseJson } from "../../core/json.ts";
 import { cut } from "../../core/text.ts";
 import { type AgentEvent, type Launch, SERVER, type Stop } from "./adapter.ts";
 
@@ -14,7 +15,7 @@ const OUR_PREFIX = new RegExp(`^(mcp_+)?${SERVER}[_-]+`);
 export function jsonLines(read: (json: unknown) => AgentEvent[]): (line: string) => AgentEvent[] {
   return (line) => {
     try {
-      if (line.startsWith("{")) return read(JSON.parse(line));
+      if (line.startsWith("{")) return read(parseJson(line));
     } catch {
       // A shape that this version does not know.
     }

@@ -2,8 +2,7 @@
 import { unzipSync } from "fflate";
 import type * as z from "zod";
 import { LIMITS } from "../../core/limits.ts";
-import { Refusal } from "../../core/messages.ts";
-import { explain } from "../../core/schema.ts";
+import { readMessage, Refusal } from "../../core/messages.ts";
 import { unless } from "../github/errors.ts";
 import type { Remote } from "../github/remote.ts";
 
@@ -32,17 +31,19 @@ export async function readArtifact<Data>(
   const request = { ...at, artifact_id: id, archive_format: "zip" };
   const answer = await unless([404, 410], octokit.rest.actions.downloadArtifact(request));
   if (!answer) throw invalid("has been deleted");
-  let json: unknown;
+  let text: string;
   try {
     let taken = 0;
     const files = unzipSync(new Uint8Array(answer.data as ArrayBuffer), {
       filter: ({ originalSize }) => originalSize <= most && taken++ === 0,
     });
-    json = JSON.parse(new TextDecoder().decode(open(Object.values(files)[0]!)));
+    text = new TextDecoder().decode(open(Object.values(files)[0]!));
   } catch {
     throw invalid(`does not hold a JSON file that this hub can open, of at most ${most / 2 ** 20} MiB`);
   }
-  const parsed = schema.safeParse(json);
-  if (!parsed.success) throw invalid(`is not what a worker writes: ${explain(parsed.error)[0]}`);
-  return parsed.data;
+  try {
+    return readMessage(text, schema);
+  } catch (error) {
+    throw invalid(`is not what a worker writes: ${(error as Refusal).message.split("\n")[0]?.replace(/\.$/, "")}`);
+  }
 }

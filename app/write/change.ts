@@ -5,7 +5,7 @@ import { isWorkflow } from "../../core/names.ts";
 import type { Task } from "../../core/task.ts";
 import type { Edit } from "../github/objects.ts";
 import type { Remote } from "../github/remote.ts";
-import { findSecrets, without } from "../secrets.ts";
+import { findSecrets, notIn, remover } from "../secrets.ts";
 import { objectsOf, textOf } from "./git-data.ts";
 
 export interface Change {
@@ -64,9 +64,9 @@ async function redact(remote: Remote, edit: Edit, parent: string): Promise<strin
   if (!text || found.length === 0) return undefined;
 
   const before = await objectsOf(remote).readText(parent, edit.path);
-  const added = found.filter((secret) => !before.includes(secret.text));
+  const added = notIn(before, found);
   const [first] = added;
   if (!first) return undefined;
-  edit.content = Buffer.from(without(text, added));
+  edit.content = Buffer.from(remover(added)(text));
   return `line ${first.line} held what looks like a secret (${first.kind}), which was replaced with a placeholder. Read secrets from the environment, and make test keys at run time.`;
 }
