@@ -43,6 +43,7 @@ interface Posting {
   onTrouble?: () => Promise<void>;
 }
 
+type Next = { assignment: Duty | null };
 type Answer = { reply: unknown } | { trouble: string; waitMs: number; isQueued?: boolean };
 
 export function createHttpHub({ url, idToken, mask, leave, retry = RETRY, ...given }: HttpHubOptions): WorkerHub & Hub {
@@ -57,6 +58,7 @@ export function createHttpHub({ url, idToken, mask, leave, retry = RETRY, ...giv
       socketTimeout: SILENCE_MS,
     });
   const nonce = randomUUID();
+  let claimed: string | undefined;
   let ticket = "";
   let parcelKey = "";
   let job: Job | undefined;
@@ -86,7 +88,27 @@ export function createHttpHub({ url, idToken, mask, leave, retry = RETRY, ...giv
     throw new Refusal("denied", `${endpoint} does not answer as a hub does (${said}). Check the workflow's \`hub\`.`);
   }
 
-  async function post<Reply>(
+  /** A hub with a new App key knows no older ticket. The same claim again gets a new one, so the job keeps its work. */
+  async function post<Reply>(name: string, message: object, posting?: Posting): Promise<Reply> {
+    try {
+      return await deliver(name, message, posting);
+    } catch (error) {
+      if (!(error instanceof Refusal && error.kind === "denied" && claimed)) throw error;
+      await claim(claimed);
+      return await deliver(name, message, posting);
+    }
+  }
+
+  async function claim(attempt: string): Promise<Duty | null> {
+    const message = { protocol: PROTOCOL, attempt, nonce };
+    const reply = await deliver<Next & { ticket: string; parcelKey: string }>("claim", message, { bearer: idToken });
+    ({ ticket, parcelKey } = reply);
+    claimed = attempt;
+    mask(ticket);
+    return reply.assignment;
+  }
+
+  async function deliver<Reply>(
     name: string,
     message: object,
     { bearer = async () => ticket, signal, onTrouble }: Posting = {},
@@ -132,15 +154,10 @@ export function createHttpHub({ url, idToken, mask, leave, retry = RETRY, ...giv
     }
   }
 
-  type Next = { assignment: Duty | null };
   return {
     async claim(attempt: string, claimant?: Job) {
-      const claim = { protocol: PROTOCOL, attempt, nonce };
-      const reply = await post<Next & { ticket: string; parcelKey: string }>("claim", claim, { bearer: idToken });
-      ({ ticket, parcelKey } = reply);
       job = claimant;
-      mask(ticket);
-      return reply.assignment;
+      return await claim(attempt);
     },
     progress: (progress) => post("progress", progress),
     callTool,

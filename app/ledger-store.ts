@@ -1,6 +1,6 @@
 // Ledgers on the orphan branch. Memory is only a cache: every pass checks it against the blob that GitHub has.
 import PQueue from "p-queue";
-import { Ledger, LEDGER_VERSION } from "../core/ledger.ts";
+import { isQuest, Ledger, LEDGER_VERSION } from "../core/ledger.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
 import { explain } from "../core/schema.ts";
 import { breaksRule, reasonOf, statusOf, unless } from "./github/errors.ts";
@@ -52,6 +52,15 @@ export class LedgerStore {
     return this.#entries.get(number)?.ledger ?? null;
   }
 
+  get openQuests(): number {
+    return [...this.#entries.values()].filter(({ ledger }) => isQuest(ledger) && !ledger.ended).length;
+  }
+
+  /** Runs between this hub's saves. */
+  betweenSaves(work: () => Promise<void>): Promise<void> {
+    return this.#writes.add(work);
+  }
+
   hasUnsaved(number: number): boolean {
     return this.#entries.get(number)?.unsaved ?? false;
   }
@@ -98,8 +107,8 @@ export class LedgerStore {
   }
 
   /** Another file of the ledgers' branch. */
-  async readFile(path: string): Promise<{ sha: string; text: string } | undefined> {
-    const sha = await this.#shaOf(path);
+  async readFile(path: string, commit?: string): Promise<{ sha: string; text: string } | undefined> {
+    const sha = await this.#shaOf(path, commit);
     return sha ? { sha, text: (await readBlob(this.#remote, sha)).toString() } : undefined;
   }
 
@@ -114,12 +123,9 @@ export class LedgerStore {
     }
   }
 
-  async #shaOf(path: string): Promise<string | undefined> {
+  async #shaOf(path: string, ref = `refs/heads/${LEDGER_BRANCH}`): Promise<string | undefined> {
     const { octokit, at } = this.#remote;
-    const file = await unless(
-      [404],
-      octokit.rest.repos.getContent({ ...at, path, ref: `refs/heads/${LEDGER_BRANCH}` }),
-    );
+    const file = await unless([404], octokit.rest.repos.getContent({ ...at, path, ref }));
     return !file || Array.isArray(file.data) ? undefined : file.data.sha;
   }
 

@@ -111,6 +111,7 @@ export class Repository {
       jobLimit: this.jobLimit(rules),
       neighbours,
       others: this.slots.othersThan(number),
+      openQuests: () => this.ledgers.openQuests,
       pools: this.spending.pools(number, rules, Date.now()),
       usage: this.usageOf(number),
       now: Date.now(),

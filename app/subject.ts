@@ -13,6 +13,8 @@ import { Alarm } from "./alarm.ts";
 import type { Desk } from "./desk.ts";
 import { loggable } from "./github/errors.ts";
 import { Intents } from "./intents.ts";
+import { archiveHistory } from "./ledger-history.ts";
+import { LedgerTrouble } from "./ledger-store.ts";
 import { Pulse } from "./pulse.ts";
 import { EmptyRepository, type Press, type Reading, readFacts } from "./read/facts.ts";
 import type { LabelHint } from "./read/issue.ts";
@@ -225,6 +227,9 @@ export class Subject implements Desk {
         if (turn === TURNS) return 0;
         ({ reading } = await this.#decide(await this.#read(), []));
       }
+      if (wasRunning && reading.ledger?.ended) {
+        await ledgers.betweenSaves(() => archiveHistory(this.#repository.remote, reading.nodeIds.repository));
+      }
       // Receipts ride along with the next save. With no job to cause one, they get their own.
       const { ledger } = reading;
       const isOwed = ledger && ledgers.hasUnsaved(this.number) && liveJobs(ledger).length === 0;
@@ -290,7 +295,10 @@ export class Subject implements Desk {
   async #handOver({ facts, pullNode }: Reading): Promise<boolean> {
     const issue = facts.subject.kind === "pull" && pullNode ? questIssueOf(pullNode) : undefined;
     if (issue === undefined || issue >= this.number) return false;
-    await this.#neighbour(issue).recheck();
+    const home = this.#neighbour(issue);
+    await home.recheck();
+    // Only that ledger could tell whose this is, so it waits with it.
+    if (home.failing?.error instanceof LedgerTrouble && home.failing.error.blob) return true;
     const ledger = await this.#repository.ledgers.latest(issue);
     if (isQuest(ledger) && !ledger.pull && intends(ledger, "deliver")) {
       throw new Error(`The quest for issue ${issue} has not yet recorded its pull request.`);

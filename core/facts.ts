@@ -180,6 +180,8 @@ export interface Context {
   neighbours: Neighbour[];
   /** What the repository's other quests and pull requests hold and want. */
   others: Demand[];
+  /** How many quests are open in the repository, as far as the hub has seen. */
+  openQuests?: () => number;
   /** What they have spent today, and all the installation's repositories this month. */
   pools: { daily: Spend; monthly: Spend };
   /** By `mergeBase...head`: the entries of `gate.require` whose `paths` that change touches. */
@@ -195,6 +197,9 @@ export type Saying =
   | "label_edited"
   | "label_part_edited"
   | "label_bad_block"
+  | "label_too_many"
+  | "label_too_deep"
+  | "nothing_to_restore"
   | "task_label_unknown"
   | "needs_write"
   | "role_usage"

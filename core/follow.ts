@@ -3,6 +3,7 @@ import { followCompanions } from "./companions.ts";
 import type { Context, Facts, IssueFacts, Labelling, PullFacts, Reply } from "./facts.ts";
 import { isExempt } from "./gate.ts";
 import { emptyLedger, isQuest, type Ledger, type Quest, type QuestLedger } from "./ledger.ts";
+import { LIMITS } from "./limits.ts";
 import { candidateOf } from "./next-work.ts";
 import { approved, startAgain, startQuest, tasksOfParts } from "./start.ts";
 import { followTaskIssues } from "./task-issues.ts";
@@ -46,6 +47,7 @@ function followLabel(
   };
   if (!maySteer || !text) return refuse({ say: maySteer ? "label_edited" : "label_needs_write" });
   if (edited.length > 0) return refuse({ say: "label_part_edited", issues: edited });
+  if ((context.openQuests?.() ?? 0) >= LIMITS.openQuests) return refuse({ say: "label_too_many" });
   const { title, body } = approved(text);
   const block = readTaskSettings(body);
   if ("problems" in block) {

@@ -112,6 +112,7 @@ export const COMMAND_NAMES = [
   "budget",
   "fix",
   "override",
+  "restore",
   "help",
 ] as const;
 export type CommandName = (typeof COMMAND_NAMES)[number];

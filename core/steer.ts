@@ -43,6 +43,8 @@ const HANDLERS: Record<CommandName, Handler> = {
   accept: live(decideRequest),
   decline: live(decideRequest),
   budget,
+  // With a ledger that cannot be read, no pass gets this far.
+  restore: (ledger, { facts }) => (ledger ? "nothing_to_restore" : noQuest(facts)),
 };
 
 export function steer(ledger: Ledger | null, order: Order, replies: Reply[]): Ledger | null {

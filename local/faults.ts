@@ -1,4 +1,5 @@
 import type { Api } from "./http/api.ts";
+import { keyFor } from "./http/authenticate.ts";
 import type { RequestFailure, RequestHook } from "./http/request-faults.ts";
 import type { DeliveryFilter, ReleaseOrder, Webhooks } from "./http/webhooks.ts";
 import type { Conclusion } from "./model/records.ts";
@@ -18,6 +19,8 @@ export interface Faults {
   /** Awaited before each call made by an App or job. Gives a function that removes the hook. */
   beforeRequest(hook: RequestHook): () => void;
   expireInstallationTokens(): void;
+  /** Deletes the App's private key, and resolves to a new one. */
+  replaceAppKey(): Promise<string>;
   /** Push protection: refuses blobs, trees, contents and pushes that hold `text`. Gives a function that allows it. */
   blockSecret(text: string): () => void;
   /** Jobs that have not started stay queued. */
@@ -48,6 +51,10 @@ export function createFaults(parts: {
     beforeRequest: (hook) => api.faults.before(hook),
     expireInstallationTokens: () => {
       for (const [token, { kind }] of world.tokens) if (kind === "installation") world.revoke(token);
+    },
+    replaceAppKey: async () => {
+      world.appKey = "replacement";
+      return (await keyFor(world.appKey)).privateKey.export({ type: "pkcs1", format: "pem" }).toString();
     },
     blockSecret: (text) => {
       world.blockedSecrets.add(text);

@@ -61,7 +61,7 @@ export class Shelf {
       return ledger;
     } catch (error) {
       if (!(error instanceof LedgerTrouble)) throw error;
-      const next = `An admin can restore ${ledgerPath(number)} from the history of the ledgers' branch.`;
+      const next = `To go back to its last good version, comment /quest restore on #${number}.`;
       throw new Trouble(422, `This quest's ledger cannot be read. ${error.message} ${next}`);
     }
   }

@@ -16,6 +16,7 @@ const RESULTS = {
   addPullRequestReviewThreadReply: "comment { id }",
   resolveReviewThread: "thread { id }",
   enqueuePullRequest: "mergeQueueEntry { id }",
+  updateRefs: "clientMutationId",
 };
 
 export type Mutation = [name: keyof typeof RESULTS, input: object];

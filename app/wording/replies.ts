@@ -2,7 +2,7 @@ import { MEASURE_NAMES } from "../../core/config.ts";
 import type { Reply, Saying } from "../../core/facts.ts";
 import { isQuest, type Ledger } from "../../core/ledger.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { COMMAND_NAMES, LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
+import { COMMAND_NAMES, LEDGER_BRANCH, ledgerPath, questRefs } from "../../core/names.ts";
 import { type Role, ROLE_NAMES, ROLES } from "../../core/roles.ts";
 import type { Rules } from "../../core/rules.ts";
 import { suggestion } from "../../core/settings-file.ts";
@@ -27,6 +27,7 @@ const HELP: [usage: string, effect: string][] = [
   ["review", "Asks for the security review of a fork's, a bot's or a draft pull request"],
   ["fix", "Hands the findings on someone's pull request to dev"],
   ["override <reason>", "For admins: turns the gate green for one commit"],
+  ["restore", "Takes a ledger that cannot be read back to its last good version"],
   ["role <agent> <role>", "Opens a pull request that changes an agent's role"],
 ];
 
@@ -66,6 +67,9 @@ export function replyText(
     label_needs_write: `No quest was started: only a person with write access can start one. A maintainer can ${again}.`,
     label_edited: `No quest was started: the issue was edited after it was labelled, and a label approves only the text that it was put on. Read the issue as it is now, then ${again}.`,
     label_part_edited: `No quest was started: ${issueList(issues)} changed after this issue was labelled, and a label approves only the text that it was put on. Read the sub-issues as they are now, then ${again}.`,
+    label_too_many: `No quest was started: this repository has ${LIMITS.openQuests} open quests, which is the limit. Merge or cancel some, then comment \`/quest status\` here to start this one.`,
+    label_too_deep: `No quest was started: the quotes, lists or brackets in this issue are nested too deeply to read. Flatten them or put them in a code block, then ${again}.`,
+    nothing_to_restore: "The ledger can be read, so there is nothing to restore.",
     label_bad_block: paragraphs(
       "No quest was started: the issue's `questline` block needs a fix.",
       problemList(problems),
@@ -165,12 +169,18 @@ export function setbackText(by: string, error: string): string {
 export function ledgerTroubleText(number: number, act: "read" | "save", reason: string): string {
   const file = `\`${ledgerPath(number)}\` on the branch \`${LEDGER_BRANCH}\``;
   const advice = {
-    read: "If the file is damaged, restore it from that branch's history.",
+    read: "If no upgrade is due, comment `/quest restore` here. That goes back to the last version that can be read.",
     save: "Check the App's `contents` permission, and let it bypass any rule that covers that branch.",
   }[act];
   return paragraphs(
     `Questline is paused here, because it cannot ${act} ${file}:`,
     quoted(reason),
-    `**Next:** ${advice} It goes on by itself within ten minutes of that, or at once on \`/quest status\`.`,
+    `**Next:** ${advice} Once that is put right, it goes on by itself within ten minutes, or at once on \`/quest status\`.`,
   );
+}
+
+export function restoredText(number: number, commit: string | undefined): string {
+  return commit
+    ? `The ledger is back as it was at ${commit}, and the quest goes on from there. What it replaced stays in the history.`
+    : `No recent version of \`${ledgerPath(number)}\` can be read. Upgrade the hub. Or, to start again, copy what you need from \`${questRefs(number)}\` and delete that file.`;
 }

@@ -7,7 +7,8 @@ import { setLabels } from "../model/labels.ts";
 import { addBlocker, addSubIssue, openIssue, unlink } from "../model/links.ts";
 import { setDraft } from "../model/pulls.ts";
 import type { Issue, Label, PullRequest, Role } from "../model/records.ts";
-import { found } from "../model/refusal.ts";
+import { changeRef } from "../model/refs.ts";
+import { found, Refusal } from "../model/refusal.ts";
 import { setResolved } from "../model/review-threads.ts";
 import { replyInThread } from "../model/reviews.ts";
 import type { Act } from "../model/world.ts";
@@ -23,6 +24,7 @@ interface Fields {
   labelIds?: string[] | null;
 }
 
+type RefUpdate = { name: string; afterOid: string; beforeOid?: string | null; force: boolean };
 type Link = { issueId: string; subIssueId: string; blockingIssueId: string; replaceParent?: boolean };
 
 export function mutation<Input>(change: (input: Input) => Json | Promise<Json>): unknown {
@@ -73,6 +75,15 @@ export function mutations(viewer: Viewer): Json {
       return { thread: threadNode(act, thread, comments) };
     });
   return {
+    updateRefs: mutation(async (input: { repositoryId: string; refUpdates: RefUpdate[] }) => {
+      const act = writable(viewer, repositoryAt(viewer, input.repositoryId), "contents", "write");
+      const [update, another] = input.refUpdates;
+      if (!update?.force || another) throw new Refusal(422, "The stand-in models only one forced update at a time.");
+      await changeRef(act, update.name, update.afterOid, (current) => {
+        if (update.beforeOid && current !== update.beforeOid) throw new Refusal(422, `${update.name} has moved.`);
+      });
+      return {};
+    }),
     resolveReviewThread: resolve(true),
     unresolveReviewThread: resolve(false),
     addPullRequestReviewThreadReply: mutation(async (input: { pullRequestReviewThreadId: string; body: string }) => {

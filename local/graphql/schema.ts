@@ -32,6 +32,7 @@ export const SCHEMA = `
 scalar BigInt
 scalar DateTime
 scalar GitObjectID
+scalar GitRefname
 scalar URI
 
 type Query {
@@ -42,7 +43,10 @@ type Query {
 }
 interface Node { id: ID! }
 
+input RefUpdate { name: GitRefname! afterOid: GitObjectID! beforeOid: GitObjectID force: Boolean = false }
+
 type Mutation
+${mutation("updateRefs", "repositoryId: ID! refUpdates: [RefUpdate!]!", "")}
 ${mutation("markPullRequestReadyForReview", "pullRequestId: ID!", "pullRequest: PullRequest")}
 ${mutation("convertPullRequestToDraft", "pullRequestId: ID!", "pullRequest: PullRequest")}
 ${mutation("createIssue", "repositoryId: ID! title: String! body: String labelIds: [ID!] parentIssueId: ID", "issue: Issue")}

@@ -15,7 +15,7 @@ const MAX_JWT_SECONDS = 600;
 const keys = new Map<string, Promise<KeyPair>>();
 
 /** RSA keys are slow to make, so each purpose has one for the life of the process. */
-export function keyFor(purpose: "app" | "oidc"): Promise<KeyPair> {
+export function keyFor(purpose: World["appKey"] | "oidc"): Promise<KeyPair> {
   const key = keys.get(purpose) ?? promisify(generateKeyPair)("rsa", { modulusLength: 2048 });
   keys.set(purpose, key);
   return key;
@@ -32,7 +32,7 @@ export function tokenOf(request: Request): string | undefined {
 
 // Octokit corrects its clock when it reads these exact messages.
 async function checkAppJwt(world: World, jwt: string): Promise<void> {
-  await compactVerify(jwt, (await keyFor("app")).publicKey, { algorithms: ["RS256"] }).catch(() => {
+  await compactVerify(jwt, (await keyFor(world.appKey)).publicKey, { algorithms: ["RS256"] }).catch(() => {
     throw new Refusal(401, "A JSON web token could not be decoded");
   });
   const { iss, iat = Infinity, exp = 0 } = decodeJwt(jwt);

@@ -33,6 +33,8 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   /** Of every repository, by id. */
   readonly issues = new Map<number, Issue>();
   readonly tokens = new Map<string, Actor>();
+  /** Which of its private keys the App has. */
+  appKey: "app" | "replacement" = "app";
   /** What push protection refuses. */
   readonly blockedSecrets = new Set<string>();
   /** What GitHub does some time after an event: starting workflows and moving merge queues. */

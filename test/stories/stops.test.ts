@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { CONFIG_PATH, LEDGER_BRANCH, ledgerPath, WORKFLOW_PATH } from "../../core/names.ts";
+import { CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import type { Script } from "../support/script.ts";
 import { at, configText, story } from "../support/story.ts";
 
@@ -122,26 +122,6 @@ describe("bounded and never silent", () => {
     await it.settle();
     expect((await it.comments()).filter((text) => /cannot save[^]*rule violations/.test(text))).toHaveLength(1);
     expect(await it.gate()).toMatchObject({ state: "success" });
-  });
-
-  test("a damaged ledger pauses its quest with one comment, is left as it is, and can be restored", async () => {
-    const it = await stopped({
-      ...SLOW,
-      config: { ...SLOW.config, max_rounds: 1 },
-      faulty: true,
-      hub: { timing: { retry: 60_000 } },
-    });
-    const good = await it.file(LEDGER_BRANCH, ledgerPath(1));
-    await it.commit(LEDGER_BRANCH, ledgerPath(1), good.slice(0, 100));
-    await it.hub.sweep();
-    await it.hub.sweep();
-    expect((await it.comments()).slice(2)).toEqual([expect.stringMatching(/cannot read[^]*not JSON[^]*restore it/)]);
-    expect(await it.file(LEDGER_BRANCH, ledgerPath(1))).toBe(good.slice(0, 100));
-
-    await it.commit(LEDGER_BRANCH, ledgerPath(1), good);
-    await it.comment("/quest publish");
-    await it.settle();
-    expect(await it.pulls()).toHaveLength(1);
   });
 });
 

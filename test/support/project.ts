@@ -42,4 +42,3 @@ export async function project(files: Record<string, string>) {
   };
   return { dir, write, sh, run };
 }
-

@@ -32,6 +32,7 @@ export async function puppet(it: Story, issue = 1) {
 
   const worker = {
     runId,
+    ticket: first.ticket as string,
     duty: first.assignment,
     tool: (name: string, input: object, id: string = randomUUID()) => call("tool", { id, name, arguments: input }),
     progress: (more: object) => call("progress", { step: "working", activity: [], ...more }),
