@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { sandboxAvailable } from "../action/sandbox/index.ts";
+import { sampleLedger, withBoard } from "./board.ts";
 import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
@@ -132,6 +133,35 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const { firstMs, ms } = await runTime();
     row("`questline run`, from its start to the first agent", firstMs / bare, " Node starts");
     row("The same, to its exit with one task on a branch", ms / bare, " Node starts");
+  },
+
+  async board() {
+    const ledger = await sampleLedger();
+    for (const repositories of [1, 100]) {
+      await withBoard(ledger, { quests: 1_000, repositories }, async (stage) => {
+        const [cold, warm] = [await stage.board(1), await stage.board(21)];
+        const where = repositories > 1 ? `${repositories} repositories` : "one repository";
+        row(`The board for 1,000 quests in ${where}, warm`, warm.ms, " ms", { most: 200 });
+        row("API requests for it", warm.requests, "", { most: 1 });
+        row("The same on a new hub", cold.requests, "");
+        row("Time on a new hub", cold.ms / 1000, " s");
+        if (repositories > 1)
+          row("The board's JavaScript, compressed", (await stage.scriptBytes()) / 1000, " kB", { most: 100 });
+      });
+    }
+    for (const quests of [10, 1_000]) {
+      await withBoard(ledger, { quests, repositories: 1 }, async (stage) => {
+        const [first, later] = [await stage.command("board", 1), await stage.command("board", 5)];
+        row(
+          `\`questline board\`, ${quests.toLocaleString("en-US")} quests, first run`,
+          first.ms / bare,
+          " Node starts",
+        );
+        row("A later run", later.ms / bare, " Node starts");
+        row("API requests for it", later.requests, "");
+        row("`questline usage`, a later run", (await stage.command("usage", 5)).ms / bare, " Node starts");
+      });
+    }
   },
 
   async cli() {
