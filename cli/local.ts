@@ -55,7 +55,7 @@ Start a quest (with your own label, if the config names one)
   curl -H 'Authorization: token ${tokens.writer}' ${apiUrl}/repos/${fullName}/issues \\
     -d '{"title": "Say what you want done", "labels": ["quest"]}'
 
-Follow it
+Follow it on the board, by opening ${hub.url} in a browser, or with
   curl ${apiUrl}/repos/${fullName}/issues/1/comments
 `);
     github.onJobLog((job, line) => console.log(`[run ${job.runId}] ${printable(line)}`));

@@ -42,6 +42,16 @@ const DOING: Record<string, string> = {
   errand: "running a command",
 };
 
+/** Those whose names alone would not say that a run failed. */
+const RESULTS = new Map([
+  ["setup", "setup failed"],
+  ["sandbox", "sandbox failed"],
+  ["worker", "worker failed"],
+  ["auth", "key refused"],
+  ["context", "out of context"],
+  ["budget", "out of budget"],
+]);
+
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 
@@ -63,6 +73,10 @@ export function spentOn(measure: Measure, spent: Spend): string {
 
 export function doing({ kind, task }: { kind: string; task: string | null }): string {
   return `${DOING[kind] ?? kind}${task ? ` ${task}` : ""}`;
+}
+
+export function resultIn(result: string): string {
+  return RESULTS.get(result) ?? result.replaceAll("_", " ");
 }
 
 export function progressOf({ tasks }: QuestRow): string {

@@ -123,6 +123,8 @@ export interface QuestView extends QuestRow {
   commands: BoardCommand[];
   /** What an approval would be for. */
   approval: string;
+  /** What the lead took an unclear request to mean. */
+  assumptions: string[];
   links: { label: string; url: string }[];
   graph: TaskView[];
   agents: (Acting & { note: string | null; leases: string[] })[];

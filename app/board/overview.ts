@@ -2,7 +2,7 @@
 import { dayOf, sum } from "../../core/budget.ts";
 import { NOTHING, type Spend } from "../../core/records.ts";
 import type { Digest } from "./digest.ts";
-import { entries, STATES } from "./format.ts";
+import { entries, resultIn, STATES } from "./format.ts";
 import { type BoardView, type QuestRow, USAGE_GROUPS, type UsageRow, type UsageView } from "./model.ts";
 import type { Shelf } from "./shelf.ts";
 import { Trouble, troubleOf } from "./trouble.ts";
@@ -71,7 +71,7 @@ export function usageView({ read, problems }: Survey, since: string | null): Usa
         .map(({ day, agent, model, result, spent }) => {
           // Merges and verification take a runner, and no agent.
           const none = result && !agent ? "(no agent)" : "(unknown)";
-          const names = { agent: agent ?? none, model: model ?? none, result: result?.replaceAll("_", " ") ?? none };
+          const names = { agent: agent ?? none, model: model ?? none, result: result ? resultIn(result) : none };
           return { day, repository: place.name, outcome, ...names, spent };
         }),
     ),

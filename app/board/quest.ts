@@ -52,6 +52,7 @@ export function questView(ledger: QuestLedger, place: Place, rules: Rules, heard
     canWrite,
     commands: commandsFor(ledger),
     approval: approvalOf(ledger),
+    assumptions: quest.assumptions,
     links: links.flatMap((link) => link || []),
     graph: graphOf(scene),
     agents: underWay(ledger).flatMap(({ id, agent, kind, task, leases = [] }) =>

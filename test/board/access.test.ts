@@ -32,6 +32,9 @@ test("no quest data is served without sign-in, to a forged or expired cookie, or
   await caller(it.hub.url, { cookie: session! })("sign-out", {});
   expect(await statuses(session!)).toEqual([401, 401, 401, 401]);
 
+  const { roles, variants } = await (await fetch(`${it.hub.url}/meta`)).json();
+  expect([roles.length, roles.filter(({ display }) => !variants[display.variant])]).toEqual([8, []]);
+
   const unset = await it.startHub({ port: 0, clientSecret: undefined });
   expect([await caller(unset.url)("session"), (await caller(unset.url)("board")).status]).toEqual([
     { status: 200, state: "not_set_up", callbackUrl: `${unset.url}/auth/callback` },
@@ -57,9 +60,16 @@ test("a sign-in counts only in the browser that began it, once, and leads nowher
   expect((await comeBack(await authorise(it.hub.url, "nobody"))).to).toBe(`${it.hub.url}/?sign-in=declined`);
 });
 
-test("access that is lost on GitHub is lost on the board at once, whatever is cached", async () => {
-  const it = await started();
+test("a viewer sees only what GitHub lets them see now, whatever is cached", async () => {
+  const files = { ".github/questline/agents/auditor.yml": "role: reviewer\nobjective: Audits.\n" };
+  const it = await started({
+    config: { enabled_agents: ["auditor"] },
+    others: [{ fullName: "acme/.github", visibility: "private", files }],
+  });
+  it.github.setRole("acme/.github", "reader", "none");
   const call = await signedIn(it, "reader");
+  const hasAuditor = async (viewer: typeof call) => (await viewer(TEAM)).agents.some(({ name }) => name === "auditor");
+  expect([await hasAuditor(await signedIn(it)), await hasAuditor(call)]).toEqual([true, false]);
   expect([(await call("board")).quests.length, (await call(QUEST)).title]).toEqual([1, "Greet people"]);
   it.github.setRole("acme/app", "reader", "none");
   const unknown = await call("repositories/acme/nothing/quests/1");

@@ -19,6 +19,13 @@ test("the terminal shows the board and usage, keeps an agent's text as text, and
   );
   expect(JSON.stringify(it.traffic.slice(before).map(({ requestBody }) => requestBody))).not.toContain("Blob");
 
+  const { total, by } = JSON.parse(await printed("usage", "--json", "--since", "all"));
+  expect([total.tokens, by.agent[0].name, by.outcome[0].name]).toEqual([12_000, "dev", "open"]);
+  expect(await questline("usage", "--since", "soon").run).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("Give days or weeks"),
+  });
+
   const { run, seen } = questline("board", "--json", "--watch");
   const states = () =>
     seen.text
@@ -35,7 +42,7 @@ test("the terminal shows the board and usage, keeps an agent's text as text, and
 
 test("`board --web` serves data to the holder of its link, and to no other site", async () => {
   const { web } = await abandoned();
-  const { origin, hash } = await web();
+  const { origin, hash } = (await web()).link;
   const key = { "x-questline": hash.slice("#key=".length) };
   const [rebound] = await once(get(`${origin}/api/board`, { headers: { ...key, host: "example.com" } }), "response");
   const forged = await caller(origin, key)(QUEST, {}, { origin: "https://example.com" });

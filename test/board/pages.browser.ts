@@ -43,9 +43,8 @@ test("a writer follows a live quest, approves its plan and answers its question,
   expect(await page.getByRole("region", { name: "Timeline" }).innerText()).toMatch(
     /lead plan[^]*dev implement greet\s+asked[^]*reviewer review greet\s+approved[^]*security review\s+approved/,
   );
-  expect(await page.getByRole("link", { name: "Pull request #2" }).getAttribute("href")).toBe(
-    (await it.pull()).html_url,
-  );
+  for (const name of ["Pull request #2", "Review on GitHub"])
+    expect(await page.getByRole("link", { name }).getAttribute("href")).toBe((await it.pull()).html_url);
 
   await page.getByRole("link", { name: "Usage" }).click();
   await page.getByRole("region", { name: "By agent" }).getByRole("rowheader", { name: "security" }).waitFor();
@@ -108,7 +107,7 @@ test("a reader is refused another repository's quest, cannot steer their own, an
   await page.getByRole("link", { name: "Back to the board" }).click();
   await page.getByText("lead is planning").waitFor();
   expect(await page.content()).not.toMatch(/Rotate|vault/);
-  await page.getByRole("link", { name: "Greet everyone" }).click();
+  for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await page.getByText("Reading the issue").waitFor();
   expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
 
@@ -117,9 +116,9 @@ test("a reader is refused another repository's quest, cannot steer their own, an
   expect(await page.content()).not.toContain("Reading the issue");
 });
 
-test("`questline board --web` opens with its link and no hub, and answers in the user's name", async () => {
+test("`questline board --web` opens with its link and no hub, answers in the user's name, and says when it has gone", async () => {
   const { it, web } = await abandoned();
-  const link = await web();
+  const { link, stop } = await web();
   const page = await open();
   await page.goto(link.origin);
   await page.getByText("Open the link from your terminal").waitFor();
@@ -133,4 +132,8 @@ test("`questline board --web` opens with its link and no hub, and answers in the
     { body: "/quest answer q1\n\nBlue.", user: { login: "writer" } },
     `${link.origin}/quests/acme/app/1`,
   ]);
+
+  await stop();
+  await page.getByRole("alert").getByText("This may be out of date").waitFor();
+  expect(await page.getByRole("heading", { level: 1 }).innerText()).toBe("Greet people");
 });

@@ -28,12 +28,16 @@ export async function abandoned() {
     const run = execa(process.execPath, [resolve("dist/cli/questline.js"), ...args, "--repo", "acme/app"], options);
     const seen = { text: "" };
     run.stdout.on("data", (chunk) => (seen.text += chunk));
-    onTestFinished(async () => void (run.kill(), await run));
+    onTestFinished(async () => {
+      run.kill();
+      await run;
+    });
     return { run, seen };
   };
-  const web = () => {
-    const { seen } = questline("board", "--web");
-    return eventually(() => new URL(/http:\S+/.exec(seen.text)![0]));
+  const web = async () => {
+    const { run, seen } = questline("board", "--web");
+    const link = await eventually(() => new URL(/http:\S+/.exec(seen.text)![0]));
+    return { link, stop: () => (run.kill("SIGINT"), run) };
   };
   return { it, questline, web };
 }

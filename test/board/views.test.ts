@@ -34,10 +34,12 @@ test("a quest's page has its leases, threads, waits and spend, and the team show
     commands: ["answer", "pause", "cancel"],
   });
   const { agents } = await call(TEAM);
-  expect(Object.fromEntries(agents.map(({ name, presence, load }) => [name, [presence, load.running]]))).toMatchObject({
-    lead: ["idle", 0],
-    dev: ["working", 1],
-    devops: ["waiting", 0],
+  expect(
+    Object.fromEntries(agents.map(({ name, presence, load }) => [name, [presence, load.running, load.queued]])),
+  ).toMatchObject({
+    lead: ["idle", 0, 0],
+    dev: ["working", 1, 0],
+    devops: ["waiting", 0, 0],
   });
 });
 
@@ -199,4 +201,17 @@ test("a period is read as people type it", () => {
     null,
   ]);
   for (const bad of ["2027-02-30", "0d", "soon", ""]) expect(() => dayFor(bad)).toThrow("Give days or weeks");
+});
+
+test("a spawn request needs a person, and accepting it on the board puts the agent on the team", async () => {
+  const it = await held();
+  await it.label(await it.open(), "writer", "quest:qa");
+  await (await puppet(it)).tool("agents_request_spawn", { role: "dev", objective: "Fixes.", task: "Fix the bug." });
+  const call = await signedIn(it);
+  const { state, needs, run, approval } = await call(QUEST);
+  expect([state, needs]).toMatchObject(["needs_you", [{ kind: "request", id: "r1", agent: "qa" }]]);
+  expect((await call(QUEST, { command: "accept", id: "r2", run, approval })).status).toBe(409);
+  await call(QUEST, { command: "accept", id: "r1", run, approval });
+  await puppet(it);
+  expect((await call(TEAM)).agents.at(-1)).toMatchObject({ name: "dev-r1", objective: "Fixes.", presence: "working" });
 });

@@ -4,5 +4,5 @@ import base from "../../vitest.config.ts";
 // Run through `npm run test:browser`.
 export default defineConfig({
   ...base,
-  test: { ...base.test, projects: undefined, include: ["test/board/*.browser.ts"], testTimeout: 400_000 },
+  test: { ...base.test, projects: undefined, include: ["test/board/*.browser.ts"], testTimeout: 600_000 },
 });

@@ -37,11 +37,17 @@ function Order(
 }
 
 export function Controls(props: Props): Shown {
-  if (!props.quest.canWrite) return <p class="quiet small">Steering this quest takes write access.</p>;
-  const isShownBelow = props.quest.needs.some(({ kind }) => kind === "recovery");
+  const { canWrite, needs, state, pull, url } = props.quest;
+  if (!canWrite) return <p class="quiet small">Steering this quest takes write access.</p>;
+  const isShownBelow = needs.some(({ kind }) => kind === "recovery");
   const ask = "Cancel this quest? Its jobs stop, and its work is kept.";
   return (
     <div class="tools">
+      {state === "in_review" && (
+        <a class="button primary" href={new URL(`../pull/${pull}`, url).href}>
+          Review on GitHub
+        </a>
+      )}
       <Order {...props} command="resume" label="Resume" look="primary" />
       {!isShownBelow && <Order {...props} command="retry" label="Retry" />}
       <Order {...props} command="pause" label="Pause" />
@@ -99,16 +105,24 @@ export function Needs(props: Props): Shown {
 /** In full, because this is what an approval is for. */
 function Plan({ quest }: Props): Shown {
   return (
-    <ol class="plan">
-      {quest.graph.map(({ id, title, agent, description, acceptance, state }) => (
-        <li key={id} class={state}>
-          <b>{title}</b>{" "}
-          <span class="quiet small">{state === "done" || state === "dropped" ? state : `for ${agent}`}</span>
-          <p class="said quiet">{description}</p>
-          {acceptance.length > 0 && <p class="quiet small">Done when: {acceptance.join("; ")}</p>}
-        </li>
+    <>
+      <ol class="plan">
+        {quest.graph.map(({ id, title, agent, description, acceptance, state }) => (
+          <li key={id} class={state}>
+            <b>{title}</b>{" "}
+            <span class="quiet small">{state === "done" || state === "dropped" ? state : `for ${agent}`}</span>
+            <p class="said quiet">{description}</p>
+            {acceptance.length > 0 && <p class="quiet small">Done when: {acceptance.join("; ")}</p>}
+          </li>
+        ))}
+      </ol>
+      {quest.assumptions.length > 0 && <h3>The lead assumed</h3>}
+      {quest.assumptions.map((text) => (
+        <p key={text} class="passage item">
+          {text}
+        </p>
       ))}
-    </ol>
+    </>
   );
 }
 

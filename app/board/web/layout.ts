@@ -1,43 +1,51 @@
-// Places a task graph in columns. A link that skips columns gets a lane of its own in each, so it passes behind no task.
+// Places a task graph in ranks. A link that skips ranks gets a lane of its own in each, so it passes behind no task.
 import type { TaskView } from "../model.ts";
 
-export const NODE = { width: 208, height: 78 };
-const GAP = { x: 52, y: 14 };
+/** Sizes along the flow and across it. On a phone the graph flows downwards, with room for two tasks side by side. */
+const FLOWS = {
+  right: { node: { along: 216, across: 96 }, gap: { along: 48, across: 14 } },
+  down: { node: { along: 96, across: 148 }, gap: { along: 34, across: 10 } },
+};
 const LANE = 6;
 
 interface Slot {
-  column: number;
+  rank: number;
   task?: TaskView;
   parents: Slot[];
-  /** Of its middle. */
-  y: number;
+  /** Across the flow. */
+  middle: number;
+}
+
+interface Size {
+  width: number;
+  height: number;
 }
 
 export interface Layout {
-  width: number;
-  height: number;
-  nodes: { task: TaskView; x: number; y: number }[];
+  size: Size;
+  nodes: { task: TaskView; box: Size & { left: number; top: number } }[];
   edges: { path: string; from: TaskView }[];
 }
 
-export function layOut(tasks: TaskView[]): Layout {
+export function layOut(tasks: TaskView[], flow: keyof typeof FLOWS): Layout {
+  const { node, gap } = FLOWS[flow];
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const slots = new Map<TaskView, Slot>();
-  const columns: Slot[][] = [];
+  const ranks: Slot[][] = [];
   const links: { from: TaskView; start: Slot; rest: Slot[] }[] = [];
-  const add = (slot: Slot): Slot => ((columns[slot.column] ??= []).push(slot), slot);
+  const add = (slot: Slot): Slot => ((ranks[slot.rank] ??= []).push(slot), slot);
   const slotOf = (task: TaskView): Slot => {
     const known = slots.get(task);
     if (known) return known;
     // Set first, so that a cycle in an edited ledger ends.
-    const slot: Slot = { column: 0, task, parents: [], y: 0 };
+    const slot: Slot = { rank: 0, task, parents: [], middle: 0 };
     slots.set(task, slot);
     const before = task.after.flatMap((id) => byId.get(id) ?? []).map((from) => ({ from, start: slotOf(from) }));
-    slot.column = Math.max(0, ...before.map(({ start }) => start.column + 1));
+    slot.rank = Math.max(0, ...before.map(({ start }) => start.rank + 1));
     for (const { from, start } of before) {
       const lanes: Slot[] = [];
-      for (let column = start.column + 1; column < slot.column; column++)
-        lanes.push(add({ column, parents: [lanes.at(-1) ?? start], y: 0 }));
+      for (let rank = start.rank + 1; rank < slot.rank; rank++)
+        lanes.push(add({ rank, parents: [lanes.at(-1) ?? start], middle: 0 }));
       slot.parents.push(lanes.at(-1) ?? start);
       links.push({ from, start, rest: [...lanes, slot] });
     }
@@ -45,26 +53,36 @@ export function layOut(tasks: TaskView[]): Layout {
   };
   for (const task of tasks) slotOf(task);
 
-  const heightOf = ({ task }: Slot): number => (task ? NODE.height : LANE);
-  const extentOf = (column: Slot[]): number => column.reduce((sum, slot) => sum + heightOf(slot) + GAP.y, -GAP.y);
-  const pull = ({ parents }: Slot): number => parents.reduce((sum, { y }) => sum + y / parents.length, 0);
-  const filled = columns.filter(Boolean);
-  const height = Math.max(...filled.map(extentOf));
-  for (const column of filled) {
-    let top = (height - extentOf(column)) / 2;
-    for (const slot of column.sort((a, b) => pull(a) - pull(b))) {
-      slot.y = top + heightOf(slot) / 2;
-      top += heightOf(slot) + GAP.y;
+  const roomFor = ({ task }: Slot): number => (task ? node.across : LANE);
+  const extentOf = (rank: Slot[]): number => rank.reduce((sum, slot) => sum + roomFor(slot) + gap.across, -gap.across);
+  const pull = ({ parents }: Slot): number => parents.reduce((sum, { middle }) => sum + middle / parents.length, 0);
+  const filled = ranks.filter(Boolean);
+  const breadth = Math.max(...filled.map(extentOf));
+  for (const rank of filled) {
+    let edge = (breadth - extentOf(rank)) / 2;
+    for (const slot of rank.sort((a, b) => pull(a) - pull(b))) {
+      slot.middle = edge + roomFor(slot) / 2;
+      edge += roomFor(slot) + gap.across;
     }
   }
-  const leftOf = ({ column }: Slot): number => column * (NODE.width + GAP.x);
+
+  const xy = (along: number, across: number): [number, number] =>
+    flow === "right" ? [along, across] : [across, along];
+  const point = (along: number, across: number): string => xy(along, across).join(" ");
+  const sizeOf = ([width, height]: [number, number]): Size => ({ width, height });
+  const frontOf = ({ rank }: Slot): number => rank * (node.along + gap.along);
   const edges = links.map(({ from, start, rest }) => {
     const curves = rest.map((slot, index) => {
-      const [x, { y }] = [leftOf(slot), rest[index - 1] ?? start];
-      return `H${x - GAP.x}C${x - GAP.x / 2} ${y} ${x - GAP.x / 2} ${slot.y} ${x - 6} ${slot.y}H${x - 1}`;
+      const [front, was, to] = [frontOf(slot), (rest[index - 1] ?? start).middle, slot.middle];
+      const bend = front - gap.along / 2;
+      const curve = [point(bend, was), point(bend, to), point(front - 6, to)].join(" ");
+      return `L${point(front - gap.along, was)}C${curve}L${point(front - 1, to)}`;
     });
-    return { from, path: `M${leftOf(start) + NODE.width} ${start.y}${curves.join("")}` };
+    return { from, path: `M${point(frontOf(start) + node.along, start.middle)}${curves.join("")}` };
   });
-  const nodes = tasks.map((task) => ({ task, x: leftOf(slotOf(task)), y: slotOf(task).y - NODE.height / 2 }));
-  return { width: columns.length * (NODE.width + GAP.x) - GAP.x, height, nodes, edges };
+  const nodes = tasks.map((task) => {
+    const [left, top] = xy(frontOf(slotOf(task)), slotOf(task).middle - node.across / 2);
+    return { task, box: { left, top, ...sizeOf(xy(node.along, node.across)) } };
+  });
+  return { size: sizeOf(xy(ranks.length * (node.along + gap.along) - gap.along, breadth)), nodes, edges };
 }

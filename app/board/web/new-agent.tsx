@@ -6,6 +6,9 @@ import { link, useTitle } from "./navigation.ts";
 import { Alerts, Card, Empty, Heading, RepositoryPicker, RoleBadge, type Shown } from "./parts.tsx";
 import type { TeamProps } from "./team.tsx";
 
+/** A line break inside a paragraph or a list's item. The box has a width of its own. */
+const WRAPPED_LINE = /(?<=\S)\n *(?![\s#|`*-]|\d+\. |$)/g;
+
 export function NewAgentPage({ meta, repositories, chosen }: TeamProps): Shown {
   const { send, isBusy, answer, failure } = useSender<{ pull: number; url: string }>(`api/repositories/${chosen}/team`);
   const [roleId, setRole] = useState(meta.defaultRole);
@@ -98,9 +101,9 @@ export function NewAgentPage({ meta, repositories, chosen }: TeamProps): Shown {
             </div>
           </Card>
         </div>
-        <Card title="Template" aside="What every agent of this role is told">
+        <Card title="Template" aside="What the role is told">
           <pre class="template" tabIndex={0}>
-            {role?.template}
+            {role?.template.replace(WRAPPED_LINE, " ")}
           </pre>
         </Card>
       </div>

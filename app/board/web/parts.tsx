@@ -65,7 +65,7 @@ export function Loaded<Data>({ live, children }: { live: Live<Data>; children: (
   }
   if (!failure) return <div class="loading" role="status" aria-label="Loading" />;
   return (
-    <Empty title={failure.status === 404 ? "Nothing to see here" : "This could not be loaded"}>
+    <Empty title={failure.status === 404 ? "Not found" : "This could not be loaded"}>
       <p role="alert">{failure.message}</p>
       {failure.status === 404 ? (
         <a class="button" href="./">

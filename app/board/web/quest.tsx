@@ -29,7 +29,7 @@ export function QuestPage({ repository, number }: { repository: string; number: 
               <h1>{quest.title}</h1>
               <p class="status" role="status">
                 <Pill tone={quest.state}>{STATES[quest.state]}</Pill>
-                {quest.headline !== STATES[quest.state] && <span class="quiet">{quest.headline}</span>}
+                {!Object.values(STATES).includes(quest.headline) && <span class="quiet">{quest.headline}</span>}
               </p>
             </div>
             <Controls quest={quest} orders={orders} />

@@ -54,8 +54,7 @@ function NoQuests(): Shown {
   return (
     <Empty title="No quests yet">
       <p>
-        Give an issue the quest label (<code>quest</code>, unless your config names another). It appears here in a few
-        seconds.
+        Label an issue <code>quest</code>, or with the label that your config names. It appears here in a few seconds.
       </p>
     </Empty>
   );
@@ -63,7 +62,7 @@ function NoQuests(): Shown {
 
 function Counts({ counts }: Pick<BoardView, "counts">): Shown {
   return (
-    <dl class="figures">
+    <dl class="figures counts">
       {entries(STATES).map(
         ([state, label]) =>
           state !== "paused" && (

@@ -1,5 +1,5 @@
 // Each job's attempts on one time axis.
-import { duration, spentOn } from "../format.ts";
+import { duration, resultIn, spentOn } from "../format.ts";
 import type { AttemptView, JobView } from "../model.ts";
 import type { Shown } from "./parts.tsx";
 
@@ -49,7 +49,7 @@ export function Timeline({ jobs }: { jobs: JobView[] }): Shown {
                   <i style={{ left: `${scale(from)}%`, width: `${scale(to) - scale(from)}%` }} />
                 </span>
                 <span class="result">
-                  {result.replaceAll("_", " ")} <span class="quiet">{duration(to - from)}</span>
+                  {resultIn(result)} <span class="quiet">{duration(to - from)}</span>
                 </span>
               </div>
             );

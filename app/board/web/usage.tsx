@@ -64,9 +64,8 @@ function Totals({ usage }: { usage: UsageView }): Shown {
           </div>
         ))}
       </dl>
-      <Card title={`${MEASURES[main]} by day`}>
-        <Days usage={usage} measure={main} />
-      </Card>
+      <p class="quiet small">{unpricedNote(total)}</p>
+      <Days usage={usage} measure={main} />
       <div class="tables">
         {entries(GROUPS).map(([group, label]) => (
           <Card key={group} title={`By ${label.toLowerCase()}`}>
@@ -74,7 +73,6 @@ function Totals({ usage }: { usage: UsageView }): Shown {
           </Card>
         ))}
       </div>
-      <p class="quiet small">{unpricedNote(total)}</p>
     </>
   );
 }
@@ -90,8 +88,8 @@ function Days({ usage: { since, days }, measure }: { usage: UsageView; measure: 
   const [peak] = rows.filter((row) => row !== undefined).sort((a, b) => b[measure] - a[measure]);
   const most = peak ? `Most: ${spentOn(measure, peak)} on ${peak.name}` : "";
   return (
-    <>
-      <div class="days" role="img" aria-label={most}>
+    <Card title={`${MEASURES[measure]} by day`} aside={most}>
+      <div class="days" role="img" aria-label="A bar for each day">
         {rows.map((row, index) => (
           <i
             key={index}
@@ -103,10 +101,9 @@ function Days({ usage: { since, days }, measure }: { usage: UsageView; measure: 
       </div>
       <p class="spread quiet small">
         <span>{names[0]}</span>
-        <span>{most}</span>
         <span>Today</span>
       </p>
-    </>
+    </Card>
   );
 }
 
