@@ -7,6 +7,7 @@ import type { Assignment } from "../core/messages.ts";
 import { runAgent } from "./agent.ts";
 import { readBriefing } from "./briefing.ts";
 import { copyWithSetup } from "./commands.ts";
+import { filesIn, issueFolder } from "./discussion.ts";
 import { reviewInParts } from "./gate/review.ts";
 import { implement } from "./implement.ts";
 import { type AgentWork, early, type Job } from "./job.ts";
@@ -45,6 +46,7 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
   reporter.step("setup");
 
   const fetching = early(Promise.all(directories.map((each) => job.repositories.checkout(each))));
+  const gathering = assignment.discussion && early(issueFolder(job, assignment.discussion));
   const needsRules = adapter.needsRules?.(target) || serversNeedRules(assignment);
   const workspace = await job.workspace;
   const [sandbox] = await Promise.all([job.sandbox(rules.config), workspace.fetch([commit, parent, rules.commit])]);
@@ -54,12 +56,14 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
   const { copy, ...state } = await makeCopy(work);
   try {
     job.signal.throwIfAborted();
-    const [installed, rulesDir, { review, ...read }, checkouts] = await Promise.all([
+    const [installed, rulesDir, { review, ...read }, checkouts, issue] = await Promise.all([
       installing,
       checkingOut,
       reading,
       fetching,
+      gathering,
     ]);
+    reporter.unfetched = issue?.unfetched;
     const named: Record<string, string> = {};
     const show = (name: string, path: string): string => sandbox.placeOf(name, (named[name] = path));
     const { skills } = assignment;
@@ -73,6 +77,7 @@ async function performOn(begun: Omit<AgentWork, "sandbox" | "workspace">, select
       door: adapter.door,
       secrets: Object.keys(secrets),
       skillsFolder,
+      issueFiles: issue && filesIn(issue, show("issue", issue.dir)),
       directories: places,
     };
     const diffFile = read.diff && "file" in read.diff ? read.diff.file : review?.file;

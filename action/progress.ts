@@ -1,3 +1,4 @@
+import type { Omission } from "../core/discussion.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Allowance, Hub, Progress } from "../core/messages.ts";
 import { cut, oneLine } from "../core/text.ts";
@@ -14,6 +15,7 @@ export class Reporter {
   measure: () => Pick<Progress, "usage" | "status"> = () => ({});
   /** How often the agent has been started, for a review in parts. */
   runs: number | undefined;
+  unfetched: Omission[] | undefined;
   onAllowance: (allowance: Allowance) => void = () => {};
   readonly #assignment: number;
   readonly #send: Hub["progress"];

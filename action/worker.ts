@@ -37,7 +37,12 @@ async function work(job: Job, duty: Duty): Promise<Duty | null> {
       ...(duty.kind === "security" && {
         about: { kind: duty.kind, agent: duty.agent.name, commit: duty.commit, parent: duty.parent },
       }),
-      ...job.redactor.message({ ...reporter.target, ...reporter.measure(), runs: reporter.runs }),
+      ...job.redactor.message({
+        ...reporter.target,
+        ...reporter.measure(),
+        runs: reporter.runs,
+        unfetched: reporter.unfetched,
+      }),
       outcome: "failure" in outcome ? { ...outcome, detail: job.redactor.text(outcome.detail) } : outcome,
     });
 

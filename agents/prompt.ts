@@ -8,6 +8,7 @@ import { keepsEdits } from "./access.ts";
 import type { Adapter } from "./adapters/adapter.ts";
 import type { Instructions } from "./instructions.ts";
 import { instructions, joinParts, type Part, section } from "./prompt/blocks.ts";
+import { discussion, type IssueFiles } from "./prompt/discussion.ts";
 import { directories, duties, roster, toolGuide } from "./prompt/duties.ts";
 import { instructionFiles, knowledge, mcpInstructions, skills } from "./prompt/guidance.ts";
 import { type Round, thisRound } from "./prompt/round.ts";
@@ -24,6 +25,7 @@ export interface Briefing extends Round {
   skillsFolder?: string;
   /** Where it finds each of the quest's other repositories. */
   directories?: Record<string, string>;
+  issueFiles?: IssueFiles;
   /** The names of the secrets in its environment. */
   secrets?: string[];
 }
@@ -66,7 +68,7 @@ export function buildPrompt(assignment: Assignment, briefing: Briefing): string 
     roster(assignment),
     directories(assignment, briefing.directories ?? {}),
     reportingLine(assignment),
-    ...work(assignment),
+    ...work(assignment, briefing),
     answers(assignment),
     section("Tasks already done", earlier.join("\n\n")),
     ...knowledge(assignment),
@@ -146,9 +148,10 @@ function serviceLines({ services }: Config): string {
     .join("\n");
 }
 
-function work({ request, task, kind, waiting }: Assignment): Part[] {
+function work({ request, task, kind, waiting, discussion: handout }: Assignment, { issueFiles }: Briefing): Part[] {
   return [
     section(`Request #${request.number}`, `${request.title}\n\n${request.body}`),
+    ...(handout && issueFiles ? discussion(handout, issueFiles) : []),
     task &&
       section(kind === "implement" ? "Your task" : "The task", `${task.id}: ${task.title}\n\n${task.description}`),
     task &&

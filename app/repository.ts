@@ -5,6 +5,7 @@ import type { Context } from "../core/facts.ts";
 import type { Usage } from "../core/messages.ts";
 import type { Rules } from "../core/rules.ts";
 import { fold } from "../core/text.ts";
+import { Discussions } from "./discussions.ts";
 import { fullNameOf, type Remote } from "./github/remote.ts";
 import type { Keys } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
@@ -42,6 +43,7 @@ export class Repository {
   readonly remote: Remote;
   readonly services: Services;
   readonly ledgers: LedgerStore;
+  readonly discussions: Discussions;
   readonly gate: Gate;
   readonly configCheck: ConfigCheck;
   readonly slots: Slots;
@@ -60,6 +62,7 @@ export class Repository {
     this.wake = wake;
     this.#all = all;
     this.ledgers = new LedgerStore(remote);
+    this.discussions = new Discussions(remote, this.ledgers);
     this.spending = new Spending(this.ledgers, () =>
       all().flatMap((other) => (other === this ? [] : [other.spending])),
     );

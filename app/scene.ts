@@ -15,6 +15,7 @@ export interface Scene {
   url: string;
   labels: string[];
   editedSinceLabel: boolean;
+  discussedSinceLabel?: boolean;
   /** It has work to do and no job, because of a limit. */
   isQueued: boolean;
   rateLimits: Limit[];
@@ -34,6 +35,7 @@ export function sceneOf(repository: Repository, reading: Reading): Scene | undef
     url: remote.url,
     labels,
     editedSinceLabel,
+    discussedSinceLabel: (reading.remarkedAt ?? 0) > ledger.quest.label.at,
     isQueued: slots.isWaiting(ledger.number),
     rateLimits: rateLimitsOn(ledger, repository.context(ledger.number, reading)),
     life: facts.life ?? undefined,

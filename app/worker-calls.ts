@@ -134,6 +134,10 @@ export class WorkerCalls {
       duty.dependencies =
         (await readDependencies(repository.remote, { head: duty.commit, mergeBase: duty.parent }))?.text || undefined;
     }
+    const kept = ledger?.ended ? undefined : ledger?.quest?.discussion;
+    // Whoever wrote in the issue must not shape the gate's review.
+    if (kept && duty && "agent" in duty && duty.kind !== "security")
+      duty.discussion = await repository.discussions.handOut(kept);
     for (const directory of duty && "directories" in duty ? (duty.directories ?? []) : []) {
       const isOpen = (each: Neighbour): boolean =>
         each.repository === directory.repository && "isPublic" in each && each.isPublic;

@@ -14,6 +14,7 @@ import {
   Spend,
   Tally,
 } from "./records.ts";
+import { KeptDiscussion } from "./discussion.ts";
 import { Inherited } from "./messages.ts";
 import { Revision, Sha } from "./schema.ts";
 import { Lane, Stop, WorkKind } from "./stop.ts";
@@ -28,6 +29,7 @@ const Quest = z.object({
   /** `agent` is the role or name after the colon of a label such as `quest:qa`. */
   label: z.object({ name: z.string(), agent: z.string().nullable(), event: z.string(), at: z.number() }),
   settings: TaskSettings,
+  discussion: KeptDiscussion.optional(),
   /** For a companion: the quest in another repository that it does one task of, and that quest's head. */
   partOf: z.object({ repository: z.string(), issue: z.int(), commit: Sha }).nullable(),
   /** The newest `closed` event that the quest has outlived. A newer one ends it, even if the issue was reopened. */

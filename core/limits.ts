@@ -68,6 +68,18 @@ export const LIMITS = {
   /** What one review comes to in a prompt, and how many failing checks a repair is shown. */
   revisionChars: 60_000,
   ciFailures: 5,
+  /** What a label approves beside the issue's own text. Comments count from the newest. */
+  discussionComments: 1_000,
+  discussionChars: 500_000,
+  discussionAuthors: 20,
+  linkedIssues: 10,
+  attachments: 20,
+  attachmentBytes: 25 * MiB,
+  allAttachmentBytes: 100 * MiB,
+  /** How much of that is in a prompt, in all and of one post, and how many things that were left out are named. */
+  promptDiscussionChars: 30_000,
+  promptPostChars: 6_000,
+  omissions: 20,
   /** For one piece of work. */
   questionsEach: 3,
   leases: 100,

@@ -2,6 +2,7 @@
 import type { PlannedTask } from "./plan.ts";
 import * as z from "zod";
 import type { Config, McpServer } from "./config.ts";
+import { type Handout, Omission } from "./discussion.ts";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { explain, Sha } from "./schema.ts";
@@ -47,6 +48,8 @@ export interface Assignment {
   rules: { commit: string; config: Config };
   /** The issue's approved, visible text; for the review of a person's pull request, its title and body. */
   request: { number: number; title: string; body: string };
+  /** What else the label approved. A gate review gets none of it. */
+  discussion?: Handout;
   /** The work tree starts as this commit. */
   commit: string;
   /** A change is measured against this commit, and a review reads the diff from it to `commit`. */
@@ -274,6 +277,8 @@ export const Finish = z.object({
   status: brief(LIMITS.activityChars).optional(),
   /** What the worker was given. Any writer can edit the ledger's record of that, so a gate's verdict counts only if they agree. */
   about: z.object({ kind: z.string(), agent: z.string(), commit: Sha, parent: Sha }).optional(),
+  /** What the agent could not be given of the discussion. */
+  unfetched: z.array(Omission).max(LIMITS.attachments).optional(),
   /** How often the agent ran, when a diff was reviewed in parts. */
   runs: z.int().min(1).max(10_000).optional(),
   outcome: z.union([

@@ -53,6 +53,7 @@ export function conclude(
     attempt.result = failure;
     recover(ledger, work, { failure, detail }, context);
   };
+  if (finish.unfetched && ledger.quest?.discussion) ledger.quest.discussion.unfetched = finish.unfetched;
   const vendors = kind === "implement" && task?.work ? ledger.quest?.vendors : undefined;
   if (chosen?.vendor && vendors && !vendors.includes(chosen.vendor)) vendors.push(chosen.vendor);
 

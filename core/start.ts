@@ -10,7 +10,7 @@ import { cut, oneLine } from "./text.ts";
 import { carryOn, intend, withdraw } from "./transitions.ts";
 import { visibleCharacters, visibleText } from "./visible-text.ts";
 
-export type Terms = Pick<Quest, "label" | "settings" | "partOf" | "leftOut" | "tasks">;
+export type Terms = Pick<Quest, "label" | "settings" | "partOf" | "leftOut" | "tasks" | "discussion">;
 
 export function approved({ title, body }: Text): Text {
   return { title: oneLine(visibleCharacters(title)), body: visibleText(body) };
@@ -51,7 +51,7 @@ export function startAgain(ledger: QuestLedger, facts: Facts, context: Context):
 export function startQuest(
   previous: Ledger | null,
   request: Ledger["request"],
-  { label, settings, partOf, leftOut, tasks }: Terms,
+  { label, settings, partOf, leftOut, tasks, discussion }: Terms,
   facts: Facts,
   context: Context,
 ): QuestLedger {
@@ -72,6 +72,7 @@ export function startQuest(
       run: (previous?.quest?.run ?? 0) + 1,
       label,
       settings,
+      ...(discussion && { discussion }),
       partOf,
       lastClose: facts.subject.kind === "issue" ? facts.subject.lastClose : null,
       pausedBy: null,

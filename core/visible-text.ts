@@ -100,7 +100,7 @@ function editsFor(part: Part, source: string, unclaimed: Set<string>): Edit[] {
 }
 
 function imageIn(tag: string): string {
-  const url = /^<img\b/i.test(tag) ? /\ssrc="(https:[^"\s]*)"/i.exec(tag)?.[1] : undefined;
+  const url = /^<img\b/i.test(tag) ? /\ssrc="(https?:[^"\s]*)"/i.exec(tag)?.[1] : undefined;
   return url ? `![](${url})` : "";
 }
 

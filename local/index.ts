@@ -15,6 +15,7 @@ import type { Delivery, Exchange } from "./http/exchange.ts";
 import { mountGitTransport } from "./http/git-transport.ts";
 import { LogLinks } from "./http/log-links.ts";
 import { SignIn } from "./http/sign-in.ts";
+import { mountUploads } from "./http/uploads.ts";
 import { type Send, Webhooks } from "./http/webhooks.ts";
 import { watchQueues } from "./model/merge-queue.ts";
 import type { DependencyChange, Job, Repository, Role } from "./model/records.ts";
@@ -147,6 +148,7 @@ export async function assembleGitHub(
   app.get("/_local/stats", (context) => context.json(stats()));
   oidc.mount(app);
   logs.mount(app);
+  mountUploads(app, world);
   const signIn = new SignIn(world);
   signIn.mount(app);
   runner.artifacts.mount(app);

@@ -1,7 +1,7 @@
 // The first stage of a pass: all that GitHub says about one issue or pull request.
 import type { Context, Facts, IssueFacts, Neighbour } from "../../core/facts.ts";
 import { mayChangeBase } from "../../core/follow.ts";
-import { isQuest, type Job, type Ledger } from "../../core/ledger.ts";
+import { isQuest, type Job, type Ledger, type QuestLedger } from "../../core/ledger.ts";
 import { branchOf } from "../../core/names.ts";
 import { candidateOf } from "../../core/next-work.ts";
 import { openQuestions } from "../../core/questions.ts";
@@ -15,6 +15,7 @@ import { accessCheck, type MaySteer, standingToOverride } from "./access.ts";
 import { readBase } from "./base.ts";
 import { readTouched } from "./change.ts";
 import { readCommands, readThreadReplies, repeatsIn } from "./comments.ts";
+import { type Gathered, lastRemarkOn, readDiscussion } from "./discussion.ts";
 import { type LabelHint, readIssue } from "./issue.ts";
 import { readLife } from "./life.ts";
 import { readCompanions, readNeighbours } from "./neighbours.ts";
@@ -53,6 +54,10 @@ export interface Reading {
   repeats: number[];
   /** GraphQL's ids, for its mutations. */
   nodeIds: { repository: string; issue: string };
+  /** When a person last wrote something on the issue that is neither a command nor an answer. */
+  remarkedAt?: number;
+  /** For the quest that a new label starts. It costs requests, so it is read only once that is decided. */
+  discussion?: (started: QuestLedger) => Promise<Gathered>;
 }
 
 export class EmptyRepository extends Error {}
@@ -145,6 +150,10 @@ export async function readFacts(repository: Repository, number: number, hints: H
   };
   if (subject?.__typename === "Issue") {
     const issue = await addIssue(repository, reading, subject, hints, maySteer);
+    reading.remarkedAt = lastRemarkOn(subject);
+    // An agent wrote a companion's text, and its numbers are those of another repository.
+    if (issue.labelling && !issue.labelling.partOf)
+      reading.discussion = (started) => readDiscussion(remote, subject, started, maySteer);
     if (ledger ?? issue.labelling) {
       reading.neighbours = await readNeighbours(repository, { config: rules.config, visibility, tips }, ledger);
       facts.companions = await readCompanions(repository, ledger, reading.neighbours);

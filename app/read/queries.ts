@@ -12,9 +12,12 @@ export interface Actor {
 }
 
 export interface CommentNode {
+  id: string;
   fullDatabaseId: string;
   body: string;
   createdAt: string;
+  lastEditedAt: string | null;
+  isMinimized: boolean;
   viewerDidAuthor: boolean;
   author: Actor | null;
   editor: Actor | null;
@@ -142,7 +145,7 @@ const LIFE = `id mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
   baseChecked: baseRef { target { ${ROLLUP} } }`;
 const COMMENTS = `{
   pageInfo { hasPreviousPage startCursor }
-  nodes { fullDatabaseId body createdAt viewerDidAuthor author ${WHO} editor ${WHO} }
+  nodes { id fullDatabaseId body createdAt lastEditedAt isMinimized viewerDidAuthor author ${WHO} editor ${WHO} }
 }`;
 
 const snapshotQuery = (

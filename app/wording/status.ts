@@ -6,6 +6,7 @@ import { candidateOf } from "../../core/next-work.ts";
 import { isUnfinished } from "../../core/task.ts";
 import { liveJobs, underWay } from "../../core/transitions.ts";
 import type { Scene } from "../scene.ts";
+import { leftOutText } from "./discussion.ts";
 import { taskOverview } from "./graph.ts";
 import { issueList, problemList, short, workLink } from "./parts.ts";
 import { type Explanation, explainRules, explainStop, whyClosed } from "./stops.ts";
@@ -25,8 +26,14 @@ export function statusText(scene: Scene): string {
       .map((run, index) => `[Job log${runs.length > 1 ? ` ${index + 1}` : ""}](${url}/actions/runs/${run})`),
     !ledger.ended && `\`/quest ${quest.pausedBy ? "resume" : "pause"}\` · \`/quest cancel\``,
   ];
+  // What the agents never saw may be why they found nothing to do.
+  const isFruitless = ledger.ended === "unchanged" || ledger.ended === "reported";
   const above = fit(
-    paragraphs(`### Questline: ${headline}`, details, ...(ledger.ended ? [] : notes(scene))),
+    paragraphs(
+      `### Questline: ${headline}`,
+      details,
+      ...(ledger.ended ? [isFruitless && leftOutText(ledger, url)] : notes(scene)),
+    ),
     BODY_CHARS / 3,
   );
   return fit(paragraphs(above, taskOverview(scene), links.filter(Boolean).join(" · ")), BODY_CHARS);
@@ -107,7 +114,7 @@ export function progress(scene: Scene): Explanation {
 }
 
 /** What people should know, though nothing waits for them. */
-function notes({ ledger, rules, neighbours, labels, editedSinceLabel }: Scene): string[] {
+function notes({ ledger, rules, neighbours, labels, url, editedSinceLabel, discussedSinceLabel }: Scene): string[] {
   const { tasks, leftOut, base, opened, assumptions } = ledger.quest;
   const afresh = "remove the quest's label and add it again";
   const broken = rules.blockers.length > 0 ? [] : rules.problems.filter(({ severity }) => severity === "error");
@@ -120,6 +127,9 @@ function notes({ ledger, rules, neighbours, labels, editedSinceLabel }: Scene): 
       `The lead assumed this; \`/quest revise\` corrects it:\n${assumptions.map((text) => `- ${inline(text)}`).join("\n")}`,
     editedSinceLabel &&
       `The issue was edited after it was labelled. Agents still work from the text that was approved; to start again from the new text, ${afresh}.`,
+    leftOutText(ledger, url),
+    discussedSinceLabel &&
+      "Comments written after the label do not reach the agents, except for `/quest` commands and answers.",
     asked &&
       asked !== base &&
       opened &&

@@ -7,6 +7,7 @@ import { isPullRequest } from "../model/issues.ts";
 import { hasQueue } from "../model/merge-queue.ts";
 import { mergeability } from "../model/merges.ts";
 import type { Issue, IssueEvent, Label, PullRequest, Relation } from "../model/records.ts";
+import { bodyHtml } from "../model/uploads.ts";
 import type { Act } from "../model/world.ts";
 import { connection, type Paging, readable } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
@@ -135,6 +136,7 @@ export function issueNode({ world, actor }: Viewer, issue: Issue): Json {
     number: issue.number,
     title: issue.title,
     body: issue.body ?? "",
+    bodyHTML: () => bodyHtml(world, issue.repo, issue.body ?? ""),
     state: stateOf(issue),
     stateReason: issue.stateReason?.toUpperCase(),
     repository: (_args: unknown, { repositoryNode }: Context) => repositoryNode(view),

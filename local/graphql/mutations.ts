@@ -97,6 +97,11 @@ export function mutations(viewer: Viewer): Json {
       react(act, post, found(REACTIONS.find((it) => reactionName(it) === content)));
       return { reaction: { content } };
     }),
+    minimizeComment: mutation(({ subjectId }: { subjectId: string }) => {
+      const { post, issue } = postAt(viewer, subjectId);
+      writable(viewer, issue.repo, scopeOf(issue), "write").world.hiddenComments.add(post.id);
+      return { minimizedComment: { __typename: "IssueComment", isMinimized: true } };
+    }),
     markPullRequestReadyForReview: draft(false),
     convertPullRequestToDraft: draft(true),
     createIssue: mutation((input: Fields & { title: string; repositoryId: string; parentIssueId?: string | null }) => {

@@ -1,6 +1,7 @@
 import { associationOf, type Json, nodeId, timestamp } from "../json/accounts.ts";
 import { issueWebUrl, REACTIONS } from "../json/issues.ts";
 import type { Account, Comment, Post } from "../model/records.ts";
+import { bodyHtml } from "../model/uploads.ts";
 import type { Act } from "../model/world.ts";
 
 const THUMBS: Record<string, string> = { "+1": "THUMBS_UP", "-1": "THUMBS_DOWN" };
@@ -39,6 +40,8 @@ export function commentNode(view: Act, comment: Comment): Json {
     id: nodeId("IC", comment.id),
     url,
     body: comment.body,
+    bodyHTML: () => bodyHtml(view.world, view.repo, comment.body),
+    isMinimized: view.world.hiddenComments.has(comment.id),
     ...postNode(view, comment),
   };
 }

@@ -1,19 +1,23 @@
 import type { Json } from "../json/accounts.ts";
 import { visible } from "../model/access.ts";
+import type { Comment } from "../model/records.ts";
 import { failure } from "./connection.ts";
-import { issueAt, repositoryAt, type Viewer } from "./ids.ts";
+import { issueAt, postAt, repositoryAt, type Viewer } from "./ids.ts";
 import { issueNode } from "./issue-nodes.ts";
 import { mutations } from "./mutations.ts";
+import { commentNode } from "./post-nodes.ts";
 import { queueMutations } from "./queue-nodes.ts";
 import { repositoryNode } from "./repository-node.ts";
 
 /** The root of queries and mutations. A field that is a function is resolved only when asked for. */
 export function rootNode(viewer: Viewer): Json {
   const { world, actor } = viewer;
-  const node = async (id: string): Promise<Json> =>
-    id.startsWith("R_")
-      ? repositoryNode({ ...viewer, repo: repositoryAt(viewer, id) })
-      : issueNode(viewer, issueAt(viewer, id));
+  const node = async (id: string): Promise<Json> => {
+    if (id.startsWith("R_")) return repositoryNode({ ...viewer, repo: repositoryAt(viewer, id) });
+    if (!id.startsWith("IC_")) return issueNode(viewer, issueAt(viewer, id));
+    const { post, issue } = postAt(viewer, id);
+    return commentNode({ ...viewer, repo: issue.repo }, post as Comment);
+  };
   return {
     viewer: { login: actor.account.login, databaseId: actor.account.id },
     repository: ({ owner, name }: { owner: string; name: string }) => {

@@ -21,7 +21,7 @@ const PLACE = `
   line: Int startLine: Int originalLine: Int originalStartLine: Int`;
 
 const THREAD = `${POST}
-  number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository!
+  bodyHTML: HTML! number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository!
   labels(${CONNECTION}): LabelConnection
   comments(${CONNECTION}): IssueCommentConnection!`;
 
@@ -33,6 +33,7 @@ scalar BigInt
 scalar DateTime
 scalar GitObjectID
 scalar GitRefname
+scalar HTML
 scalar URI
 
 type Query {
@@ -62,6 +63,7 @@ ${mutation("unresolveReviewThread", "threadId: ID!", "thread: PullRequestReviewT
 ${mutation("addPullRequestReviewThreadReply", "pullRequestReviewThreadId: ID! body: String!", "comment: PullRequestReviewComment")}
 ${mutation("enqueuePullRequest", "pullRequestId: ID! expectedHeadOid: GitObjectID", "mergeQueueEntry: MergeQueueEntry")}
 ${mutation("dequeuePullRequest", "id: ID!", "mergeQueueEntry: MergeQueueEntry")}
+${mutation("minimizeComment", "subjectId: ID! classifier: ReportedContentClassifiers!", "minimizedComment: Minimizable")}
 ${mutation("addReaction", "subjectId: ID! content: ReactionContent!", "reaction: Reaction")}
 
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
@@ -162,10 +164,13 @@ type PullRequest implements Node {
   reviews(states: [PullRequestReviewState!], ${CONNECTION}): PullRequestReviewConnection
   reviewThreads(${CONNECTION}): PullRequestReviewThreadConnection!
   reviewRequests(${CONNECTION}): ReviewRequestConnection
+  timelineItems(itemTypes: [PullRequestTimelineItemsItemType!], ${CONNECTION}): PullRequestTimelineItemsConnection!
   closingIssuesReferences(${CONNECTION}): IssueConnection
 }
 type PullRequestCommit { commit: Commit! }
-type IssueComment { ${POST} }
+type IssueComment implements Node & Minimizable { ${POST} bodyHTML: HTML! isMinimized: Boolean! }
+interface Minimizable { isMinimized: Boolean! }
+enum ReportedContentClassifiers { ABUSE DUPLICATE OFF_TOPIC OUTDATED RESOLVED SPAM }
 type Label { id: ID! name: String! }
 enum ReactionContent { THUMBS_UP THUMBS_DOWN LAUGH CONFUSED HEART HOORAY ROCKET EYES }
 type Reaction { content: ReactionContent! }
@@ -201,6 +206,8 @@ enum IssueTimelineItemsItemType {
 union IssueTimelineItems = IssueComment | LabeledEvent | UnlabeledEvent | RenamedTitleEvent | ClosedEvent | ReopenedEvent
   | SubIssueAddedEvent | SubIssueRemovedEvent | ParentIssueAddedEvent | ParentIssueRemovedEvent
   | BlockedByAddedEvent | BlockedByRemovedEvent | BlockingAddedEvent | BlockingRemovedEvent
+enum PullRequestTimelineItemsItemType { RENAMED_TITLE_EVENT }
+union PullRequestTimelineItems = RenamedTitleEvent
 type LabeledEvent { ${EVENT} label: Label! }
 type UnlabeledEvent { ${EVENT} label: Label! }
 type RenamedTitleEvent { ${EVENT} previousTitle: String! currentTitle: String! }
@@ -227,5 +234,6 @@ ${connection("PullRequestReviewCommentConnection", "PullRequestReviewComment")}
 ${connection("ReviewRequestConnection", "ReviewRequest")}
 ${connection("LabelConnection", "Label")}
 ${connection("IssueCommentConnection", "IssueComment")}
+${connection("PullRequestTimelineItemsConnection", "PullRequestTimelineItems")}
 ${connection("IssueTimelineItemsConnection", "IssueTimelineItems")}
 `;

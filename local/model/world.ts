@@ -4,6 +4,7 @@ import PQueue from "p-queue";
 import type { GitHubEvent } from "./events.ts";
 import type { Account, Actor, Integration, Issue, Permissions, Repository, Role } from "./records.ts";
 import { Refusal } from "./refusal.ts";
+import type { Upload } from "./uploads.ts";
 
 export const ACTIONS_APP_ID = 15368;
 
@@ -35,6 +36,10 @@ export class World extends EventEmitter<{ event: [GitHubEvent] }> {
   readonly tokens = new Map<string, Actor>();
   /** Which of its private keys the App has. */
   appKey: "app" | "replacement" = "app";
+  /** By path. */
+  readonly uploads = new Map<string, Upload>();
+  /** The ids of the comments that a moderator has minimised. */
+  readonly hiddenComments = new Set<number>();
   /** What push protection refuses. */
   readonly blockedSecrets = new Set<string>();
   /** What GitHub does some time after an event: starting workflows and moving merge queues. */
