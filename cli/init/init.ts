@@ -41,6 +41,11 @@ async function initRepository(root: string, options: InitOptions): Promise<void>
   const installed = readInstalled(root);
   const settled = settle(options, installed);
   const github = await reachGitHub(root);
+  if (settled.mode === "actions" && typeof github !== "string" && github.apiUrl.endsWith("/api/v3")) {
+    throw new UserError(
+      "GitHub Enterprise Server lacks the artifacts and runners that `actions` mode needs. Run a hub with `questline serve`, and give its address with --hub. Nothing was changed.",
+    );
+  }
   const planned = await plan(root, settled, installed, typeof github === "string" ? undefined : github.elsewhere);
   const { changes, outcomes, notes, team } = planned;
   if (!options.dryRun) apply(root, changes);

@@ -5,6 +5,7 @@ import type { Folder, Project } from "./folder.ts";
 const DEFAULT_NODE = "24";
 /** The newest pnpm that leaves each major version of the lockfile as it is. */
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: "7", 6: "8" };
+const LINTERS = { eslint: "ESLint", prettier: "Prettier", "@biomejs/biome": "Biome" };
 
 const Table = z.record(z.string(), z.unknown()).catch({});
 const NodeVersion = z.object({ node: z.string().trim().optional() }).catch({});
@@ -44,6 +45,12 @@ export function nodeProject(folder: Folder): Project | undefined {
     verify: verify ? [verify] : [],
     toolchains: { node: node || DEFAULT_NODE, ...(name !== "npm" && { [name]: version }) },
   };
+}
+
+/** Those that look into folders whose name starts with a dot, and so would find fault with the copied Action. */
+export function lintersIn(folder: Folder): string[] {
+  const manifest = folder.text("package.json");
+  return Object.entries(LINTERS).flatMap(([name, title]) => (manifest.includes(`"${name}"`) ? title : []));
 }
 
 function managerOf(folder: Folder, manifest: Manifest): Manager {

@@ -11,8 +11,12 @@ import { digestOf, settingsOf } from "../workflow/settings.ts";
 import { configText } from "./config-text.ts";
 import { detect } from "./detect.ts";
 import { type Changes, exists, readText } from "./files.ts";
+import { Folder } from "./folder.ts";
 import { type Installed, lockText } from "./installed.ts";
+import { lintersIn } from "./node.ts";
 import type { Settled } from "./options.ts";
+
+const LIST = new Intl.ListFormat("en-GB");
 
 export interface Plan {
   changes: Changes;
@@ -62,7 +66,7 @@ export async function plan(root: string, settled: Settled, installed: Installed,
 function newConfig(root: string, { changes, outcomes, notes }: Draft): string {
   const projects = detect(root);
   const text = configText(projects);
-  const managers = new Intl.ListFormat("en-GB").format(projects.map(({ manager }) => manager));
+  const managers = LIST.format(projects.map(({ manager }) => manager));
   changes.set(CONFIG_PATH, text);
   outcomes.push([CONFIG_PATH, managers ? `written, for ${managers}` : "written"]);
   notes.push(...projects.flatMap((project) => project.notes ?? []));
@@ -88,7 +92,7 @@ async function teamOf(root: string, config?: string, elsewhere?: Elsewhere): Pro
   throw new UserError([...errors.map(problemLine), "Fix that, and run this again. Nothing was changed."].join("\n"));
 }
 
-async function planAction(root: string, { uses }: Settled, { changes, outcomes }: Draft): Promise<void> {
+async function planAction(root: string, { uses }: Settled, { changes, outcomes, notes }: Draft): Promise<void> {
   const present = exists(root, ACTION_PATH) ? await filesIn(join(root, ACTION_PATH), `${ACTION_PATH}/`) : {};
   const isThere = Object.keys(present).length > 0;
   if (isThere && !/^name: Questline/m.test(present[`${ACTION_PATH}/action.yml`]?.toString() ?? "")) {
@@ -104,6 +108,8 @@ async function planAction(root: string, { uses }: Settled, { changes, outcomes }
   }
   for (const path of uses ? [ACTION_PATH] : stale) changes.set(path, null);
   outcomes.push([`${ACTION_PATH}/`, uses ? `removed, for ${uses}` : isThere ? "upgraded" : "copied"]);
+  const linters = isThere ? "" : LIST.format(lintersIn(new Folder(root)));
+  if (linters) notes.push(`Have ${linters} ignore ${ACTION_PATH}/. It is built code, which would fail your checks.`);
 }
 
 function planWorkflow(next: string, { workflow }: Installed, { changes, outcomes, notes }: Draft): void {

@@ -79,9 +79,9 @@ ${indented(hub, 4).join("\n")}
     runs-on: ubuntu-slim
     permissions: { actions: write }
     steps:
-      - run: >-
-          curl --silent --show-error --fail-with-body --retry 3 --header "Authorization: Bearer $TOKEN" --data "{\\"ref\\": $BRANCH}"
-          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${WORKFLOW_FILE}/dispatches"
+      - run: >- # 404 or 422: this is the pull request that installs Questline
+          answer=$(curl -sS --retry 3 --write-out '%{http_code}' --header "Authorization: Bearer $TOKEN" --data "{\\"ref\\": $BRANCH}"
+          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${WORKFLOW_FILE}/dispatches"); echo "$answer"; [[ $answer =~ (20.|404|422)$ ]]
         env:
           TOKEN: \${{ github.token }}
           BRANCH: \${{ toJSON(github.event.repository.default_branch) }}

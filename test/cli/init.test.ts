@@ -41,8 +41,8 @@ async function project(files: Record<string, string> = PROJECTS.npm) {
 }
 
 test("with no options it needs no server; again it changes nothing; a new version replaces the Action", async () => {
-  const it = await project();
-  expect(await it.init({ dryRun: true })).toContain("written, for npm");
+  const it = await project({ "package.json": '{"devDependencies": {"prettier": "3"}}' });
+  expect(await it.init({ dryRun: true })).toMatch(/written, for npm[^]*Found no tests[^]*Have Prettier ignore/);
   expect(existsSync(join(it.dir, ".github"))).toBe(false);
   expect(await it.init()).toMatch(/`actions` mode[^]*Nothing was set up on GitHub[^]*gh secret set/);
   expect(it.work().permissions).not.toHaveProperty("id-token");
@@ -155,7 +155,7 @@ test("it writes through no link, in no subfolder, and over no newer version", as
 
 describe("with a token", () => {
   async function cloned(role = "admin", name = "app") {
-    const { github, admin } = await standIn();
+    const { github, admin, openPull, push } = await standIn();
     const it = await project();
     await execa`git init --quiet ${it.dir}`;
     await execa`git -C ${it.dir} remote add origin ${`${github.apiUrl}/acme/${name}.git`}`;
@@ -168,7 +168,7 @@ describe("with a token", () => {
       return Object.fromEntries(all.map((each) => [each.data.name, each.data]));
     }
     const source = async () => (await rulesets())["Questline gate"].rules[0].parameters.required_status_checks;
-    return { ...it, github, admin, rulesets, source };
+    return { ...it, github, admin, openPull, push, rulesets, source };
   }
 
   test("it asks first, takes the gate as a separate yes, and keeps the rulesets right when the mode changes", async () => {
@@ -218,6 +218,31 @@ describe("with a token", () => {
     vi.stubEnv("GH_TOKEN", "expired");
     await expect(it.init()).rejects.toThrow("another repository's config");
     await expect(it.init({ org: true })).rejects.toThrow("Run --org in a clone of acme/.github");
+  });
+
+  test("the pull request that installs it has no failing check, though a refused wake-up is one", async () => {
+    const it = await cloned();
+    await it.init({ uses });
+    const text = it.text(WORKFLOW_PATH);
+    await it.openPull(it.admin, "install", { [WORKFLOW_PATH]: text });
+    await it.openPull(it.admin, "refused", { [WORKFLOW_PATH]: text.replace("${{ github.token }}", "expired") });
+    await it.github.idle();
+    expect(it.github.jobs().filter(({ conclusion }) => conclusion !== "skipped")).toMatchObject([
+      { name: "questline/wake", conclusion: "success" },
+      { name: "questline/wake", conclusion: "failure", log: expect.stringContaining("Bad credentials") },
+    ]);
+  });
+
+  test("an Enterprise Server gets no workflow that it could not run", async () => {
+    const it = await cloned();
+    const { apiUrl } = it.github;
+    vi.stubEnv("GITHUB_API_URL", `${apiUrl}/api/v3`);
+    using _ = vi
+      .spyOn(globalThis, "fetch")
+      .mockImplementation((url, request) => it.github.fetch((url as string).replace(/\/api(\/v3)?/, ""), request));
+    await expect(it.init({ uses })).rejects.toThrow("give its address with --hub");
+    expect(existsSync(join(it.dir, ".github"))).toBe(false);
+    expect(await it.init({ uses, hub })).toContain("Not done: Create the labels");
   });
 
   test("`--org` writes only the organisation's config, and keeps one that is there", async () => {
