@@ -20,7 +20,7 @@ if (Object.keys(TOOLS).some((name) => !existsSync(join(prefix, "bin", name)))) {
 
 // Only the installs have a network.
 const offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "--"];
-const CHECKS = { workflows: offline, act: offline, package: [] };
+const CHECKS = { workflows: offline, act: offline, package: [], setup: [] };
 
 const env = { PATH: `${join(prefix, "bin")}${delimiter}${process.env.PATH}` };
 const asked = process.argv.slice(2);

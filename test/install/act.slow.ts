@@ -9,7 +9,8 @@ import { ACTION_PATH } from "../../core/names.ts";
 import { folder } from "../support/folder.ts";
 import { story } from "../support/story.ts";
 
-const LENT = /^(ACTIONS_|GITHUB_(API_URL|GRAPHQL_URL|SERVER_URL|REPOSITORY(_ID|_OWNER)?|RUN_ID|RUN_ATTEMPT)$)/;
+const LENT =
+  /^(ACTIONS_|GITHUB_(API_URL|GRAPHQL_URL|SERVER_URL|REPOSITORY(_ID|_OWNER)?|RUN_ID|RUN_ATTEMPT|WORKFLOW_REF)$)/;
 
 const handingOver = (dir: string, act: string) => `
 const { env } = process;
