@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import { execa } from "execa";
 import { pino } from "pino";
+import { readConfig } from "../core/config-file.ts";
+import { CONFIG_PATH } from "../core/names.ts";
 import { printable } from "./terminal.ts";
 import { REPOSITORY, startRehearsal } from "./rehearsal.ts";
 import { signalled } from "./signals.ts";
@@ -17,8 +19,6 @@ export interface LocalOptions {
 }
 
 export async function local({ repo, org, mode, latency, secret = [], ci, json }: LocalOptions): Promise<void> {
-  if (mode === "actions")
-    throw new UserError("This version has only `app` mode. Leave out --mode, or pass --mode app.");
   const secrets = Object.fromEntries(secret.map((name) => [name, secretValue(name)]));
   const { branch, ...from } = await defaultBranchOf(resolve(repo));
   const shared = org === undefined ? undefined : await defaultBranchOf(resolve(org));
@@ -27,6 +27,8 @@ export async function local({ repo, org, mode, latency, secret = [], ci, json }:
   const log = pino({ level: "warn" }, process.stderr);
   const { github, hub, repository, ...rehearsal } = await startRehearsal({
     from,
+    mode,
+    label: (await labelIn(from)) ?? (shared && (await labelIn(shared))),
     defaultBranch: branch,
     secrets,
     others: shared && [{ fullName: `${REPOSITORY.owner}/.github`, from: shared, defaultBranch: shared.branch }],
@@ -38,12 +40,12 @@ export async function local({ repo, org, mode, latency, secret = [], ci, json }:
   const { fullName, cloneUrl } = repository;
 
   if (json) {
-    console.log(JSON.stringify({ apiUrl, hubUrl: hub.url, repo: fullName, cloneUrl, tokens }));
+    console.log(JSON.stringify({ apiUrl, hubUrl: hub.url || null, repo: fullName, cloneUrl, tokens }));
   } else {
     console.log(`Serving a copy of ${from.dir} (branch ${branch}, as committed) as ${fullName}. Ctrl-C stops and discards it.
 
   API    ${apiUrl}
-  Hub    ${hub.url}
+  Hub    ${hub.url || "a job of the workflow"}
   Clone  ${cloneUrl}
 
 Tokens
@@ -73,6 +75,12 @@ export function secretValue(name: string): string {
       `--secret ${name}: GitHub allows letters, digits and _ in a secret's name, and none that starts with GITHUB_.`,
     );
   return value;
+}
+
+/** The workflow of `actions` mode names it. What is wrong with a config is for the hub to say. */
+async function labelIn({ dir, ref }: { dir: string; ref: string }): Promise<string | undefined> {
+  const { stdout } = await execa("git", ["-C", dir, "show", `${ref}:${CONFIG_PATH}`], { reject: false });
+  return readConfig(CONFIG_PATH, stdout, () => []).value?.label;
 }
 
 /** The branch that `origin` calls its default, else `main` or `master`, else the one that is checked out. */

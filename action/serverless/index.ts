@@ -32,9 +32,15 @@ function settingOf(token: string, signal: AbortSignal): Setting {
     run: Number(env.GITHUB_RUN_ID),
     token,
     mask: setSecret,
-    log: pino({ base: null, timestamp: false }, { write: (line) => log.say(line) }),
+    log: pino({ base: null, timestamp: false }, { write: (line) => log.say(readable(line)) }),
     signal,
   };
+}
+
+/** People read a job's log, where a server's is for programs. */
+function readable(line: string): string {
+  const { msg, number, error, call } = JSON.parse(line) as Record<string, string | undefined>;
+  return `${number ? `#${number}: ` : ""}${[msg, call, error].filter(Boolean).join(": ")}`;
 }
 
 /** A workflow that names the App's secrets must not quietly go on without them: its gate would not count. */

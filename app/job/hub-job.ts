@@ -107,6 +107,8 @@ async function catchUp(watch: Watch, trunk: { branch: string; commit: string }, 
     // Its issue has been told, and only a person can put it right.
     if (failing && !(failing.error instanceof LedgerTrouble)) failed.set(number, failing.error);
   }
+  const done = [...seen].filter((number) => !failed.has(number)).map((number) => `#${number}`);
+  repository.services.log.info(done.length > 0 ? `Brought up to date: ${done.join(", ")}` : "Nothing has changed.");
   const lines = [...failed].map(([number, error]) => `#${number}: ${String(error)}`);
   if (lines.length > 0) throw new Error(["Some work is left for the next hub job.", ...lines].join("\n"));
 }

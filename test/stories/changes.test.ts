@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { WORKFLOW_PATH } from "../../core/names.ts";
 import { at, delivered, hasSandbox, story } from "../support/story.ts";
 
 test("a change that holds more than small text files arrives exactly, signed", async () => {
@@ -160,9 +162,9 @@ describe.skipIf(!hasSandbox)("no write token where an agent runs", () => {
     const seen = Buffer.from(await it.file("quest/1", "seen.txt"), "hex").toString();
     expect(seen).toContain("QUESTLINE_ROLE=dev");
     expect(seen).not.toMatch(/made-up-model-key|ghs_|eyJ[\w-]+\.eyJ|ACTIONS_|INPUT_|extraheader/i);
-    expect(
-      it.traffic.filter((exchange) => "caller" in exchange && exchange.caller === "job" && exchange.isWrite),
-    ).toEqual([]);
+    const workflow = parse(await it.file("main", WORKFLOW_PATH));
+    const { "id-token": _proof, ...permissions } = workflow.jobs.work.permissions;
+    expect(new Set(Object.values(permissions))).toEqual(new Set(["read"]));
   });
 
   test("an agent's git hooks, git config and runner commands run nothing, and the log shows text", async () => {

@@ -106,6 +106,7 @@ describe("CI", () => {
   test("a failure that the base has too is reported and not repaired; CI that never starts is explained, and is not passing", async () => {
     const files = { ".github/workflows/ci.yml": "on: workflow_dispatch\njobs: {}\n" };
     const it = await delivered({ files, config: { ci_wait_minutes: 0.005, merge: "auto" } });
+    await it.noticed();
     await eventually(async () =>
       expect(await it.comments(2)).toEqual([expect.stringMatching(/@writer[^]*No CI has started[^]*Next/)]),
     );
@@ -134,7 +135,7 @@ test("when the base moves into conflict an agent merges it, on top of a person's
   await it.settle();
   await it.commit("main", "other.txt", "other\n");
   const base = await it.commit("main", "greet.txt", "hi\n");
-  await it.settle();
+  await it.noticed();
   expect(await it.readGit("log", "-1", "--format=%s: %P", "quest/1")).toBe(`Merge main: ${mine} ${base}`);
   expect(await it.readGit("diff", "--name-only", "main", "quest/1")).toBe("greet.txt\nmine.txt");
   expect([await it.file("quest/1", "greet.txt"), it.runs("security").length, await it.merge()]).toEqual([

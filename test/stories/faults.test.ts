@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
+import { onlyWithServer } from "../support/modes.ts";
 import { agentSource, type Script } from "../support/script.ts";
 import { at, delivered, eventually, story } from "../support/story.ts";
 
@@ -114,6 +115,7 @@ describe("events are hints", () => {
   });
 
   test("an irrelevant event costs no request, and an idle sweep none that counts", async () => {
+    onlyWithServer("idle hub");
     const it = await delivered();
     await it.sweep();
     const before = it.github.stats().requests;
@@ -179,6 +181,7 @@ describe("no work is lost", () => {
   });
 
   test("a runner that is lost during `verify`, with no event, is noticed, and the work goes on from the checkpoint", async () => {
+    onlyWithServer("webhooks");
     const it = await story({
       hub: { timing: { silence: 0 } },
       config: { verify: ["test -f second.txt || sleep 60"] },
@@ -228,6 +231,7 @@ describe("bounded and never silent", () => {
   });
 
   test("a failure that lasts turns a green gate off, is owned up to once, and heals by itself", async () => {
+    onlyWithServer("hub that keeps trying");
     const it = await delivered({ faulty: true, hub: { timing: { retry: 2 } } });
     const mend = it.github.faults.failRequest({ path: /\/compare\//, status: 400, times: Infinity });
     await it.commit("main", "moved.txt", "moved\n");

@@ -2,6 +2,7 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, test } from "vitest";
 import { GATE } from "../../core/names.ts";
+import { onlyWithServer } from "../support/modes.ts";
 import { puppet } from "../support/puppet.ts";
 import { at, held, type Story, story } from "../support/story.ts";
 
@@ -182,6 +183,7 @@ test("`/quest fix` hands the findings to dev, whose fix reaches the person's bra
 });
 
 test("a fork is reviewed only on request, from its pull ref, and is never pushed to; a trusted bot needs no request", async () => {
+  onlyWithServer("buttons");
   const it = await story({
     script: { security: (agent) => (agent.fs.existsSync("fork.txt") ? agent.reject("No.") : agent.approve()) },
   });

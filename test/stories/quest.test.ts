@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { onlyWithServer } from "../support/modes.ts";
 import { at, delivered, eventually, story } from "../support/story.ts";
 
 test("a labelled issue becomes one gated pull request in two jobs, and a merge leaves nothing behind", async () => {
@@ -38,7 +39,8 @@ test("a labelled issue becomes one gated pull request in two jobs, and a merge l
     `success Questline / Security review of ${pull.head.sha.slice(0, 7)}`,
   ]);
   for (const { html_url } of checks) expect(pull.body).toContain(html_url);
-  expect((await it.as("writer").checks.listForRef({ ...at, ref: "main" })).data.total_count).toBe(0);
+  const { check_runs: onMain } = (await it.as("writer").checks.listForRef({ ...at, ref: "main" })).data;
+  expect(onMain.filter(({ name }) => name.startsWith("Questline /"))).toEqual([]);
 
   expect(await it.merge()).toBe(200);
   await it.settle();
@@ -107,6 +109,7 @@ test("an invalid plan goes back to the lead with the reasons", async () => {
 });
 
 test("a task's check run shows the agent, model, step and recent activity while it works", async () => {
+  onlyWithServer("live progress");
   const it = await story({ script: { implement: (agent) => agent.hang() } });
   await it.start();
   await eventually(async () => {
@@ -143,6 +146,7 @@ test("the default branch changes a workflow while a quest runs, and the pull req
 });
 
 test("a run outlasts the one-hour token, and the work is still delivered", async () => {
+  onlyWithServer("token that expires");
   const it = await story();
   it.github.onJobLog((_, line) => line.startsWith("Starting") && it.github.faults.expireInstallationTokens());
   await it.start();

@@ -1,11 +1,13 @@
 // Agents asking people, and the commands that people type.
 import { describe, expect, test } from "vitest";
+import { onlyWithServer } from "../support/modes.ts";
 import { crew, puppet } from "../support/puppet.ts";
 import { at, delivered, eventually, held, rested, story } from "../support/story.ts";
 
 const HUMAN = { to: "human", question: "Should the greeting be formal or casual?" };
 
 test("no work is lost: a question frees the runner, and after a restart the answer carries the earlier work to the pull request", async () => {
+  onlyWithServer("server");
   const it = await rested({
     script: {
       plan: (agent) => agent.plan({ id: "greet" }, { id: "other" }),

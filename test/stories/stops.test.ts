@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { onlyWithServer } from "../support/modes.ts";
 import type { Script } from "../support/script.ts";
 import { at, configText, story } from "../support/story.ts";
 
@@ -143,6 +144,7 @@ describe("rules come from the default branch", () => {
   });
 
   test("a quest waits for a missing workflow, and a repository without one gets no gate", async () => {
+    onlyWithServer("hub without its workflow");
     const it = await story();
     const workflow = await it.file("main", WORKFLOW_PATH);
     const { data } = await it.as("admin").repos.getContent({ ...at, path: WORKFLOW_PATH });

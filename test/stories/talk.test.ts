@@ -1,11 +1,13 @@
 // Agents working as a team: messages, questions to each other, leases, the board and spawning.
 import { describe, expect, test } from "vitest";
+import { onlyWithServer } from "../support/modes.ts";
 import { crew, puppet } from "../support/puppet.ts";
 import { at, eventually, held, story } from "../support/story.ts";
 
 const WIDE = { config: { max_parallel: 6, approve_plan: "never" }, hub: { timing: { hold: 50 } } };
 
 test("two agents in different jobs ask and answer, and the conversation can be read afterwards", async () => {
+  onlyWithServer("live messages");
   const it = await story({
     script: {
       plan: (agent) => agent.plan({ id: "api", agent: "dev" }, { id: "tests", agent: "qa" }),

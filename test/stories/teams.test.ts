@@ -266,7 +266,7 @@ describe("organisation config", () => {
         })
       ).data.content!.sha;
     const broken = await save("policy: [\n");
-    await it.settle();
+    await it.noticed();
     expect(await it.gate()).toMatchObject({ state: "action_required" });
     await it.start();
     await it.settle();
@@ -276,7 +276,7 @@ describe("organisation config", () => {
     ]);
 
     await save("max_rounds: 2\n", broken);
-    await it.settle();
+    await it.noticed();
     expect([(await it.gate(1))!.state, (await it.gate(3))!.state]).toEqual(["success", "success"]);
   });
 

@@ -200,6 +200,11 @@ export async function story({ script = {}, config, faulty, fresh, ...options }: 
       await hubs.at(-1)!.sweep();
       await it.settle();
     },
+    /** After something for which `actions` mode starts no job, so that its schedule has to find it. */
+    async noticed() {
+      await it.settle();
+      if (isServerless) await it.sweep();
+    },
     /** A hub with no memory. On the same port it replaces the last one. */
     async startHub(more: object = {}) {
       if (isServerless) needsServer("server");
