@@ -25,7 +25,8 @@ export async function readHistory({ octokit, at }: Remote, branch: string): Prom
     actions.listWorkflowRuns({ ...workflow, branch, status: "success", per_page: 5 }),
     actions.listWorkflowRuns({ ...workflow, event: "workflow_dispatch", per_page: RECENT }),
   ]);
-  const installedAt = Math.floor(Date.parse(installed.created_at) / 1000) * 1000;
+  // GitHub may first record a workflow when it runs, which is just after the label that started it.
+  const installedAt = Date.parse(installed.created_at) - OVERLAP;
   const last = succeeded.data.workflow_runs.find(({ event }) => !WAKING.includes(event));
   const since = last ? Math.max(installedAt, Date.parse(last.created_at) - OVERLAP) : installedAt;
   const working = dispatched.data.workflow_runs
