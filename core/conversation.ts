@@ -131,6 +131,11 @@ export function tendPull(ledger: QuestLedger, pull: PullFacts, life: PullLife, c
   return Math.min(next, ...[overdueAt, stuckAt, quest.movedAt + MINUTE].filter((time) => time > now));
 }
 
+/** GitHub is still working out whether it can merge, or it is too soon to say that there is no CI. */
+export function awaitsNoEvent({ quest }: QuestLedger, life: PullLife, { now }: Context): boolean {
+  return life.isUnsettled || (life.ci === "none" && !life.isCiExpected && now < quest.movedAt + MINUTE);
+}
+
 function mergeBase(ledger: QuestLedger, merges: NonNullable<Task["merges"]>): undefined {
   const { quest } = ledger;
   const text = {

@@ -1,4 +1,4 @@
-import { answerReviews, hearReviews, tendPull } from "./conversation.ts";
+import { answerReviews, awaitsNoEvent, hearReviews, tendPull } from "./conversation.ts";
 import type { Context, Facts, Reply } from "./facts.ts";
 import { follow, followRivals } from "./follow.ts";
 import { isQuest, type Ledger, type QuestLedger } from "./ledger.ts";
@@ -14,7 +14,7 @@ export interface Decision extends Partial<Scheduled> {
   replies: Reply[];
   /** The reports that were not taken, and why. The rest of the decision stands. */
   refusals: Map<Report, Refusal>;
-  /** `wakeAt`, unless that only checks on CI, whose end is an event. */
+  /** `wakeAt`, unless that only checks on CI or an approval, which come as events. */
   dueAt?: number;
 }
 
@@ -59,7 +59,7 @@ export function decide(stored: Ledger | null, facts: Facts, context: Context, re
     scheduled = schedule(ledger, issue?.isUrgent ?? false, context);
     dueAt = scheduled.wakeAt;
     if (lookAt) scheduled.wakeAt = Math.min(lookAt, scheduled.wakeAt ?? lookAt);
-    if (life?.ci !== "running" && !(life?.ci === "none" && life.isCiExpected)) dueAt = scheduled.wakeAt;
+    if (isQuest(ledger) && life && awaitsNoEvent(ledger, life, context)) dueAt = scheduled.wakeAt;
     if (isQuest(ledger)) answerReviews(ledger, context);
   }
   const unanswered = new Map(replies.map((reply) => [reply.key, reply]));

@@ -32,7 +32,7 @@ test("independent tasks run in parallel jobs, and arrive as one signed commit ea
   await it.commit("main", "moved.md", "The default branch moved.\n");
   await it.settle();
 
-  expect(new Set(it.runs("implement").map(({ job }) => job)).size).toBe(3);
+  expect(new Set(it.runs("implement").map(({ job }) => job)).size).toBe(MODE === "app" ? 3 : 4);
   // Without a server, a job that has company ends with its task.
   expect(it.github.stats().jobs).toBeLessThanOrEqual(MODE === "app" ? 4 : 8);
   expect([await it.file("quest/1", "c.txt"), await it.file("quest/1", "all.txt")]).toEqual([
