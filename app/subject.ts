@@ -303,7 +303,8 @@ export class Subject implements Desk {
     if (isQuest(ledger) && !ledger.pull && intends(ledger, "deliver")) {
       throw new Error(`The quest for issue ${issue} has not yet recorded its pull request.`);
     }
-    return isQuest(ledger) && ledger.pull?.number === this.number;
+    // A merge ends the quest, so what went past the gate is reviewed as anyone's change is.
+    return isQuest(ledger) && ledger.pull?.number === this.number && !facts.pull?.bypass;
   }
 
   async #decide(first: Reading, callers: Caller[]): Promise<{ reading: Reading; answer: () => void }> {

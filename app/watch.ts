@@ -5,6 +5,7 @@ import { questLabel } from "../core/names.ts";
 import { openQuestions } from "../core/questions.ts";
 import { loggable, unless } from "./github/errors.ts";
 import type { Remote } from "./github/remote.ts";
+import { listUngated } from "./read/bypass.ts";
 import {
   forEachQueue,
   listAgain,
@@ -261,17 +262,19 @@ export class Watch {
   async #recheckAll(): Promise<void> {
     const { remote, rules } = this.repository;
     const { octokit, at, installation } = remote;
-    const [labelled, pulls, begun, commanded] = await Promise.all([
+    const [labelled, pulls, begun, commanded, ungated] = await Promise.all([
       listLabelled(remote, rules?.config.label ?? ""),
       rules?.hasWorkflow ? octokit.paginate(octokit.rest.pulls.list, { ...at, state: "open", per_page: 100 }) : [],
       listBegun(remote, true),
       rules?.commands.length ? listCommanded(remote, Math.max(installation.installedAt, Date.now() - DAY)) : [],
+      rules?.hasWorkflow ? listUngated(remote) : [],
     ]);
     await this.recheck([
       ...labelled,
       ...pulls.map(({ number }) => number),
       ...begun,
       ...commanded,
+      ...ungated,
       ...this.#subjects.keys(),
     ]);
   }

@@ -85,6 +85,8 @@ export interface PullFacts {
   holdsQuestCommits: boolean;
   /** Why it is reviewed only on request, so that strangers cannot spend the budget. */
   onRequest: "fork" | "bot" | "draft" | "outsider" | null;
+  /** Who merged it past a required gate, and its merge base then. Read only in the pull request's own pass. */
+  bypass?: { by: string; mergeBase: string };
 }
 
 /** A review, other than an approval, from someone with write access. */

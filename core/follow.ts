@@ -2,6 +2,7 @@
 import { followCompanions } from "./companions.ts";
 import type { Context, Facts, IssueFacts, Labelling, PullFacts, Reply } from "./facts.ts";
 import { isExempt } from "./gate.ts";
+import { inHindsight } from "./hindsight.ts";
 import { emptyLedger, isQuest, type Ledger, type Quest, type QuestLedger } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { candidateOf } from "./next-work.ts";
@@ -19,7 +20,7 @@ export function follow(stored: Ledger | null, facts: Facts, context: Context, re
     // A fix that has ended leaves an ordinary pull request, once all that it owes is done.
     if (isQuest(stored) && stored.intents.length > 0) return stored;
     if (stored?.quest) Object.assign(stored, { quest: null, ended: null });
-    return followPersonsPull(stored, facts, pull, context);
+    return inHindsight(stored, facts, pull, context) ?? followPersonsPull(stored, facts, pull, context);
   }
   if (isQuest(stored)) followQuest(stored, facts, context);
   if (subject.kind !== "issue" || !subject.open) return stored;

@@ -186,7 +186,8 @@ export function assign(ledger: Ledger, job: Job, work: Work, context: Context): 
 
 function postReviews(ledger: Ledger, context: Context): void {
   const { pull, intents } = ledger;
-  for (const { head, mergeBase, required, postedOn } of pull?.open ? reviewsOn(ledger, pull, context) : []) {
+  const isHeard = pull && (pull.open || ledger.bypassedBy);
+  for (const { head, mergeBase, required, postedOn } of isHeard ? reviewsOn(ledger, pull, context) : []) {
     const isIntended = intents.some(({ act }) => act.kind === "review" && act.required === required);
     if (postedOn !== pull?.number && !isIntended) {
       intend(ledger, { kind: "review", head, mergeBase, required }, context);

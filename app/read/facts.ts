@@ -13,6 +13,7 @@ import type { Repository } from "../repository.ts";
 import { scrubbed } from "../secrets.ts";
 import { accessCheck, type MaySteer, standingToOverride } from "./access.ts";
 import { readBase } from "./base.ts";
+import { readBypass } from "./bypass.ts";
 import { readTouched } from "./change.ts";
 import { readCommands, readThreadReplies, repeatsIn } from "./comments.ts";
 import { type Gathered, lastRemarkOn, readDiscussion } from "./discussion.ts";
@@ -104,6 +105,7 @@ export async function readFacts(repository: Repository, number: number, hints: H
   for (const command of commands.commands.filter(({ name, maySteer: isAllowed }) => name === "override" && isAllowed)) {
     Object.assign(command, await standingToOverride(remote, command, pull));
   }
+  if (pull && isOwnPull) pull.bypass = await readBypass(repository, subject, ledger, rules);
   const isTended = isQuest(ledger) && !ledger.ended && !isOwnPull && pull?.state === "open";
   const life =
     isTended && snapshot.pull

@@ -49,10 +49,12 @@ export async function checkModelSecrets(site: InstalledSite): Promise<Result[]> 
     const { candidates, unfit } = candidatesFor(assignment, secrets);
     return candidates.length > 0 ? [] : { name: agent.name, why: unfit.join(" ") };
   });
+  // With no key at all, agents' reasons differ too little to be worth telling apart.
+  const groups = Map.groupBy(stuck, ({ why }) => (keys.length > 0 ? why : stuck[0]?.why));
   const page = `${url}/settings/secrets/actions`;
   return orElse(
     [
-      ...[...Map.groupBy(stuck, ({ why }) => why)].map(([why, agents]) =>
+      ...[...groups].map(([why, agents]) =>
         fault(`No target can run ${agents.map(({ name }) => name).join(", ")}.`, `One is enough, at ${page}. ${why}`),
       ),
       ...[...KEY_NAMES.filter((name) => stored.includes(name)), ...own]
