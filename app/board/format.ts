@@ -94,7 +94,7 @@ export function ago(time: number, now: number): string {
   return now - time < 60_000 ? "just now" : `${duration(now - time)} ago`;
 }
 
-export function unpricedNote({ unpriced }: Spend): string {
+export function unpricedNote({ unpriced, cost_usd }: Spend): string {
   const runs = unpriced === 1 ? "1 run has" : `${unpriced} runs have`;
-  return unpriced > 0 ? `${runs} no known price. A cost with + leaves them out.` : "";
+  return unpriced > 0 ? `${runs} no known price.${cost_usd > 0 ? " A cost with + leaves such runs out." : ""}` : "";
 }

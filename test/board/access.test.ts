@@ -58,6 +58,11 @@ test("a sign-in counts only in the browser that began it, once, and leads nowher
   expect(await comeBack(mine)).toMatchObject(refused);
   expect((await comeBack(await authorise(it.hub.url, "writer", "@example.com"))).to).toBe(`${it.hub.url}/`);
   expect((await comeBack(await authorise(it.hub.url, "nobody"))).to).toBe(`${it.hub.url}/?sign-in=declined`);
+
+  // As behind a proxy that ends TLS.
+  const { port } = await it.startHub({ port: 0, url: "https://hub.example.com" });
+  const { headers } = await fetch(`http://127.0.0.1:${port}/auth/sign-in`, { redirect: "manual" });
+  expect(headers.get("set-cookie")).toMatch(/^__Host-questline-flow=.*; Path=\/; HttpOnly; Secure; SameSite=Lax$/);
 });
 
 test("a viewer sees only what GitHub lets them see now, whatever is cached", async () => {

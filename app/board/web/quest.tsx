@@ -29,7 +29,9 @@ export function QuestPage({ repository, number }: { repository: string; number: 
               <h1>{quest.title}</h1>
               <p class="status" role="status">
                 <Pill tone={quest.state}>{STATES[quest.state]}</Pill>
-                {!Object.values(STATES).includes(quest.headline) && <span class="quiet">{quest.headline}</span>}
+                {quest.state !== "in_review" && !Object.values(STATES).includes(quest.headline) && (
+                  <span class="quiet">{quest.headline}</span>
+                )}
               </p>
             </div>
             <Controls quest={quest} orders={orders} />
