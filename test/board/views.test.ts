@@ -131,7 +131,7 @@ test("what needs a person comes first, a damaged ledger shows as such, and only 
   await rows();
   const asked = it.traffic.slice(before).filter((each) => each.caller === "user");
   expect(asked.map(({ requestBody }) => requestBody?.query.match(/Blob/g)?.length ?? 0)).toEqual([0, 0, 1, 0]);
-  expect((await call("repositories/acme/app/quests/3")).message).toMatch(/not JSON.*restore quests\/0\/3\.json/);
+  expect((await call("repositories/acme/app/quests/3")).message).toMatch(/not JSON.*\/quest restore/);
 });
 
 test("a new agent that the loader would refuse, or whose name is taken, opens nothing; a repeat opens no second pull request", async () => {
