@@ -19,7 +19,7 @@ const Folder = z
 
 export const Check = z.strictObject({
   run: Command,
-  /** From the repository's root. With any, it runs only for a change that touches one. */
+  /** With any, it runs only for a change that touches one. Those that start with `!` are exceptions. */
   paths: listOf(Glob, 200).optional(),
   cwd: Folder.optional(),
   timeout: Minutes.optional(),
@@ -41,7 +41,20 @@ export function isScoped(entries: readonly VerifyEntry[]): boolean {
 }
 
 export function checksFor(entries: readonly VerifyEntry[], touched: readonly string[]): Check[] {
-  return checksOf(entries).filter(({ paths }) => !paths?.length || touched.some(pathMatcher(paths)));
+  return checksOf(entries).filter((check) => !check.paths?.length || touched.some(concerns(check)));
+}
+
+/** A glob that matches too little would skip tests unseen, so each counts in every way that it may have been meant. */
+function concerns({ paths = [], cwd = "." }: Check): (path: string) => boolean {
+  const wanted = paths.filter((glob) => !glob.startsWith("!"));
+  const readings = (glob: string): string[] => [
+    glob,
+    ...(cwd === "." ? [] : [`${cwd}/${glob.replace(/^\.?\/+/, "")}`]),
+    ...(/^\*[^/]*$/.test(glob) ? [`**/${glob}`] : []),
+  ];
+  const isWanted = pathMatcher(wanted.length > 0 ? wanted.flatMap(readings) : ["**"]);
+  const isExcepted = pathMatcher(paths.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : [])));
+  return (path) => isWanted(path) && !isExcepted(path);
 }
 
 /** As people and agents are shown it. */

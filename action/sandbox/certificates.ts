@@ -1,5 +1,6 @@
 // To add a token to an HTTPS request, the worker has to be the other end of it. It makes an authority for that, which
 // only this job's runs trust.
+import { createHash } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { join } from "node:path";
@@ -20,6 +21,8 @@ export interface Certificates {
   client: SecureContext;
   /** A file with all that the runner trusts, and the job's authority. */
   bundle: string;
+  /** The same for Java, which reads no PEM. */
+  keyStore: string;
 }
 
 /** Python refuses a chain without key usage and key identifiers. */
@@ -81,7 +84,25 @@ export async function makeCertificates(
     (file) => (file && existsSync(file) && readFileSync(file, "utf8").match(CERTIFICATE)) || [],
   );
   const trusted = [...new Set([...(system ? [] : rootCertificates), ...own])].join("\n");
-  const bundle = join(mkdtempSync(join(scratch, "trust-")), "certificates.pem");
+  const dir = mkdtempSync(join(scratch, "trust-"));
+  const [bundle, keyStore] = [join(dir, "certificates.pem"), join(dir, "certificates.jks")];
   writeFileSync(bundle, `${authority}${trusted}\n`);
-  return { server: createSecureContext({ cert, key }), client: createSecureContext({ ca: trusted }), bundle };
+  writeFileSync(keyStore, javaKeyStore(`${authority}${trusted}`.match(CERTIFICATE) ?? []));
+  const [server, client] = [createSecureContext({ cert, key }), createSecureContext({ ca: trusted })];
+  return { server, client, bundle, keyStore };
+}
+
+/** A JKS file of trusted certificates. `keytool` would start a JVM for each, and not every runner has it. */
+function javaKeyStore(certificates: string[]): Buffer {
+  const int = (value: number, bytes = 4): Buffer => Buffer.from(value.toString(16).padStart(2 * bytes, "0"), "hex");
+  const text = (value: string): Buffer[] => [int(value.length, 2), Buffer.from(value)];
+  const entries = certificates.flatMap((pem, index) => {
+    const der = Buffer.from(pem.replace(/-----[^-]+-----/g, ""), "base64");
+    // Its kind, alias, date and type.
+    return [int(2), ...text(String(index)), int(0, 8), ...text("X.509"), int(der.length), der];
+  });
+  const body = Buffer.concat([int(0xfeed_feed), int(2), int(certificates.length), ...entries]);
+  // The format's checksum, under the password that Java's own store has.
+  const salt = Buffer.concat([Buffer.from("changeit", "utf16le").swap16(), Buffer.from("Mighty Aphrodite")]);
+  return Buffer.concat([body, createHash("sha1").update(salt).update(body).digest()]);
 }

@@ -43,13 +43,15 @@ export function runnerNetworkEnvironment(runner: NodeJS.ProcessEnv): Record<stri
   return pick(runner, (name) => /^(https?|no)_proxy$/i.test(name) || CA_VARIABLES.includes(name));
 }
 
-/** Points every common package manager at the allowlist proxy. */
-export function proxyEnvironment(port: number): Record<string, string> {
+/** Points every common package manager at the allowlist proxy, and has it trust these files when there are any. */
+export function proxyEnvironment(port: number, trusted?: { bundle: string; keyStore: string }): Record<string, string> {
   const url = `http://127.0.0.1:${port}`;
   const direct = "localhost,127.0.0.1,::1";
-  const java = ["http", "https"]
-    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
-    .join(" ");
+  const java = [
+    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`),
+    ...(trusted ? [`-Djavax.net.ssl.trustStore=${trusted.keyStore}`] : []),
+  ].join(" ");
+  const bundles = trusted ? [...CA_FILE_VARIABLES, "PIP_CERT", "CARGO_HTTP_CAINFO"].map((name) => [name, trusted.bundle] as const) : [];
   return {
     HTTP_PROXY: url,
     HTTPS_PROXY: url,
@@ -62,13 +64,8 @@ export function proxyEnvironment(port: number): Record<string, string> {
     YARN_HTTPS_PROXY: url,
     GRADLE_OPTS: java,
     MAVEN_OPTS: `${java} -Daether.connector.http.useSystemProperties=true`,
+    ...Object.fromEntries(bundles),
   };
-}
-
-/** Makes every common package manager trust the certificates of one file. */
-export function trustEnvironment(bundle: string): Record<string, string> {
-  const names = [...CA_FILE_VARIABLES, "PIP_CERT", "CARGO_HTTP_CAINFO"];
-  return Object.fromEntries(names.map((name) => [name, bundle]));
 }
 
 /**

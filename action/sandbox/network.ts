@@ -5,7 +5,7 @@ import { type Allowlist, anyWebHost, isLoopbackName, parseAllowlist } from "./al
 import type { Certificates } from "./certificates.ts";
 import { createDial, type Dial } from "./dial.ts";
 import type { Endpoints } from "./endpoints.ts";
-import { proxyEnvironment, trustEnvironment } from "./environment.ts";
+import { proxyEnvironment } from "./environment.ts";
 import { createRegistryProxy, type RegistryProxy } from "./registry-proxy.ts";
 import type { Endpoint, NetworkNews, RunOptions } from "./types.ts";
 
@@ -67,7 +67,7 @@ export async function openNetwork(endpoints: Endpoints, options: NetworkOptions)
   const all = [proxy, ...(await Promise.all([...local].map(([port, server]) => endpoints.listen(server, port))))];
   return {
     endpoints: all,
-    env: { ...proxyEnvironment(proxy.port), ...(certificates && trustEnvironment(certificates.bundle)) },
+    env: proxyEnvironment(proxy.port, certificates),
     news: () => ({
       blockedHosts: [...blocked],
       unreachableHosts: [...unreachable].map(([host, code]) => ({ host, code })),

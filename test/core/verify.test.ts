@@ -13,6 +13,16 @@ test("a change runs the entries whose paths it touches, and those that have none
   expect(Config.safeParse({ verify: [{ run: "test", cwd: "../other" }] }).success).toBe(false);
 });
 
+test.each([
+  [{ paths: ["src/**"], cwd: "api" }, "api/src/a.ts", "web/src/a.ts"],
+  [{ paths: ["*.py"] }, "deep/in/a.py", "deep/in/a.ts"],
+  [{ paths: ["api", "!api/docs"] }, "api/a.ts", "api/docs/a.md"],
+  [{ paths: ["!**/*.md"] }, "a.ts", "docs/a.md"],
+])("%j runs for %s and not for %s", (entry, touches, misses) => {
+  const { verify } = Config.parse({ verify: [{ run: "test", ...entry }] });
+  expect([touches, misses].map((path) => checksFor(verify, [path]).length)).toEqual([1, 0]);
+});
+
 function symptomsOf(output: string) {
   const symptoms = new Symptoms();
   for (const line of output.split("\n")) symptoms.add(line);

@@ -24,7 +24,11 @@ test("a task runs what it touched, the combined result what the quest touched, a
 test("a failure that the base has too is reported and not repaired, and excuses no new one", async () => {
   const it = await delivered({
     files: { "old.broken": "" },
-    config: { verify: ["for name in *.broken; do echo FAIL $name; done; exit 1", "echo ran the next"] },
+    config: {
+      verify: ["for name in *.broken; do echo FAIL $name; done; exit 1", "echo ran the next"],
+      merge: "auto",
+      ci_wait_minutes: 0.001,
+    },
     script: {
       implement: (agent) => {
         agent.write("greet.txt", "hello\n");
@@ -38,4 +42,6 @@ test("a failure that the base has too is reported and not repaired, and excuses 
   expect([more, ran(it)]).toEqual([[], ["the next"]]);
   expect(it.runs("review")[0]!.prompt).toMatch(/as they do on the base branch[^]*FAIL old\.broken/);
   expect((await it.pull()).body).toMatch(/## Failing on the base branch too[^]*FAIL old\.broken/);
+  // There is no CI, so nothing at all has passed.
+  expect((await it.pull()).merged).toBe(false);
 });

@@ -2,10 +2,12 @@
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener, type Server as HttpServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo, Server } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { issue } from "../../../action/sandbox/certificates.ts";
 import { openSandbox, sandboxAvailable, type RunOptions, type SandboxOptions } from "../../../action/sandbox/index.ts";
 import { removeDirectory } from "../../../action/workspace/directories.ts";
 import { ACTION_DIR } from "../../../cli/assets.ts";
@@ -73,4 +75,13 @@ export async function listen(what: RequestListener | Server, address = "127.0.0.
   onTestFinished(() => (server.close() as HttpServer).closeAllConnections?.());
   const { port } = server.address() as AddressInfo;
   return { port, url: `http://${address}:${port}` };
+}
+
+/** An HTTPS server with an authority of its own, as a company's registry has. */
+export async function secureServer(hosts: string[], listener: RequestListener, address?: string) {
+  const dir = scratch();
+  const { authority, ...keys } = await issue(hosts, dir, process.env.PATH);
+  const trusted = join(dir, "authority.pem");
+  writeFileSync(trusted, authority);
+  return { trusted, ...(await listen(createSecureServer(keys, listener), address)) };
 }

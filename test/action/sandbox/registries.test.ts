@@ -1,27 +1,14 @@
-import { writeFileSync } from "node:fs";
-import type { RequestListener } from "node:http";
-import { createServer } from "node:https";
 import { connect, createServer as createTcpServer } from "node:net";
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { issue, makeCertificates } from "../../../action/sandbox/certificates.ts";
+import { makeCertificates } from "../../../action/sandbox/certificates.ts";
 import { createRegistryProxy } from "../../../action/sandbox/registry-proxy.ts";
 import { blanking } from "../../../action/sandbox/registry-rules.ts";
 import { Config } from "../../../core/config.ts";
 import { agent, PLAN, workerRig } from "../../agents/worker-rig.ts";
-import { listen, noSandbox, scratch } from "./harness.ts";
+import { listen, noSandbox, scratch, secureServer } from "./harness.ts";
 
 const TOKEN = "made-up-registry-token";
-
-/** An HTTPS server with an authority of its own, as a company's registry has. */
-async function secureServer(hosts: string[], listener: RequestListener, address?: string) {
-  const dir = scratch();
-  const { authority, ...keys } = await issue(hosts, dir, process.env.PATH);
-  const trusted = join(dir, "authority.pem");
-  writeFileSync(trusted, authority);
-  return { trusted, ...(await listen(createServer(keys, listener), address)) };
-}
 
 function plan(script: string, settings: object, more: object = {}) {
   const { registries, services } = Config.parse(settings);
