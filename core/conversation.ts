@@ -110,10 +110,11 @@ export function tendPull(ledger: QuestLedger, pull: PullFacts, life: PullLife, c
     intend(ledger, { kind: "ci", news: "stuck", commit: pull.head, detail: life.undecided.slice(0, 20) }, context);
   }
   const wantsMerge = rules.config.merge === "auto" && quest.mergeTried !== pull.head;
-  // Absent CI is not passing CI, and CI that is about to start looks absent too.
+  // Absent CI is not passing CI, and CI that is about to start looks absent too. Without any, `verify` must have passed.
+  const mayLackCi = !life.isCiExpected && !quest.inherited?.length;
   const isCiIn =
     life.ci === "passed" ||
-    (life.ci === "none" && !life.isCiExpected && now >= Math.min(overdueAt, quest.movedAt + MINUTE));
+    (life.ci === "none" && mayLackCi && now >= Math.min(overdueAt, quest.movedAt + MINUTE));
   if (
     wantsMerge &&
     isCiIn &&

@@ -20,7 +20,9 @@ export function explainLimits(limits: Limit[]): Explanation {
 }
 
 /** For `merge: auto`. */
-export function mergeWait({ ci, isCiExpected, isClear }: PullLife): string {
+export function mergeWait({ ci, isCiExpected, isClear }: PullLife, failsOnBase: boolean): string {
+  if (failsOnBase && ci === "none" && !isCiExpected)
+    return "It does not merge by itself: `verify` fails, as it does on the base branch, and there is no CI.";
   const forCi = { none: isCiExpected && "CI to start", running: "CI to finish", failed: "CI to pass", passed: false };
   const forPeople = "GitHub to clear it: no draft, no request for changes, and every branch rule met";
   const awaited = [forCi[ci], !isClear && forPeople].filter(Boolean);

@@ -26,7 +26,7 @@ test("Maven reads a private repository over HTTPS, through the proxy and with no
     files: { "pom.xml": pom(`<parent>${PARENT}</parent><artifactId>app</artifactId>${repository}`) },
     config: {
       // Java asks no proxy for a loopback address, which a real repository does not have.
-      setup: ['MAVEN_OPTS="$MAVEN_OPTS -Dhttp.nonProxyHosts=localhost" mvn -B validate'],
+      setup: ['MAVEN_OPTS="$MAVEN_OPTS -Dhttp.nonProxyHosts=" mvn -B validate'],
       verify: ["mvn -B --offline validate"],
       registries: { [host]: { secret: "MAVEN_PASSWORD", user: "ci" } },
       network: { registries: false },
