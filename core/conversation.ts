@@ -113,8 +113,7 @@ export function tendPull(ledger: QuestLedger, pull: PullFacts, life: PullLife, c
   // Absent CI is not passing CI, and CI that is about to start looks absent too. Without any, `verify` must have passed.
   const mayLackCi = !life.isCiExpected && !quest.inherited?.length;
   const isCiIn =
-    life.ci === "passed" ||
-    (life.ci === "none" && mayLackCi && now >= Math.min(overdueAt, quest.movedAt + MINUTE));
+    life.ci === "passed" || (life.ci === "none" && mayLackCi && now >= Math.min(overdueAt, quest.movedAt + MINUTE));
   if (
     wantsMerge &&
     isCiIn &&

@@ -51,7 +51,9 @@ export function proxyEnvironment(port: number, trusted?: { bundle: string; keySt
     ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`),
     ...(trusted ? [`-Djavax.net.ssl.trustStore=${trusted.keyStore}`] : []),
   ].join(" ");
-  const bundles = trusted ? [...CA_FILE_VARIABLES, "PIP_CERT", "CARGO_HTTP_CAINFO"].map((name) => [name, trusted.bundle] as const) : [];
+  const bundles = trusted
+    ? [...CA_FILE_VARIABLES, "PIP_CERT", "CARGO_HTTP_CAINFO"].map((name) => [name, trusted.bundle] as const)
+    : [];
   return {
     HTTP_PROXY: url,
     HTTPS_PROXY: url,

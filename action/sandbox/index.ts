@@ -66,7 +66,10 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     const network = isProxied ? await openNetwork(endpoints, { ...request, allowed: allows, certificates }) : undefined;
     reachable.push(...(network?.endpoints ?? []));
 
-    const readOnly = [...(request.readOnly ?? []), ...(certificates ? [certificates.bundle, certificates.keyStore] : [])];
+    const readOnly = [
+      ...(request.readOnly ?? []),
+      ...(certificates ? [certificates.bundle, certificates.keyStore] : []),
+    ];
     const launch = launcher.launch({ ...request, readOnly }, reachable);
     const env: Record<string, string> = {
       ...allowed,

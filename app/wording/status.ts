@@ -108,7 +108,11 @@ export function progress(scene: Scene): Explanation {
   if (!candidate) return { headline: "Working", details };
   if (liveJobs(ledger).some(({ lane }) => lane === "security")) return { headline: "In security review", details };
   if (!pull) return { headline: "Opening the pull request", details };
-  const merging = rules.config.merge === "auto" && life && quest.mergeTried !== candidate.head && mergeWait(life, Boolean(quest.inherited?.length));
+  const merging =
+    rules.config.merge === "auto" &&
+    life &&
+    quest.mergeTried !== candidate.head &&
+    mergeWait(life, Boolean(quest.inherited?.length));
   const green = `${pull} The gate is green on ${short(candidate.head)}.`;
   return { headline: "Ready for your review", details: paragraphs(green, merging) };
 }

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import type { Checkpoint } from "../../core/messages.ts";
 import { filesOf, sandbox, workerRig } from "../agents/worker-rig.ts";
 
-const install = (script: string) => `mkdir -p ~/.local/bin; echo '${script}' > ~/.local/bin/uv; chmod +x ~/.local/bin/uv`;
+const install = (script: string) =>
+  `mkdir -p ~/.local/bin; echo '${script}' > ~/.local/bin/uv; chmod +x ~/.local/bin/uv`;
 
 test("it starts from the side whose upgrade no manifest shows, and stays in conflict if the tool fails", async () => {
   const rig = workerRig({ "api/pyproject.toml": "old\n", "api/uv.lock": "old 1\n" });

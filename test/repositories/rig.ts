@@ -39,7 +39,10 @@ async function freePort() {
 async function serve([program, ...args]: [string, ...string[]], isReady: () => Promise<unknown>) {
   const server = execa(program, args, { env: { PATH: SYSTEM_PATH }, extendEnv: false, stdin: "ignore" });
   const ended = server.catch((error: Error) => error);
-  onTestFinished(async () => void (server.kill(), await ended));
+  onTestFinished(async () => {
+    server.kill();
+    await ended;
+  });
   await Promise.race([vi.waitFor(isReady, { timeout: 120_000, interval: 200 }), server]);
 }
 

@@ -43,5 +43,8 @@ test("a failure that the base has too is reported and not repaired, and excuses 
   expect(it.runs("review")[0]!.prompt).toMatch(/as they do on the base branch[^]*FAIL old\.broken/);
   expect((await it.pull()).body).toMatch(/## Failing on the base branch too[^]*FAIL old\.broken/);
   // There is no CI, so nothing at all has passed.
-  expect([(await it.pull()).merged, await it.status()]).toEqual([false, expect.stringContaining("not merge by itself")]);
+  expect([(await it.pull()).merged, await it.status()]).toEqual([
+    false,
+    expect.stringContaining("not merge by itself"),
+  ]);
 });
