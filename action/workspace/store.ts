@@ -64,8 +64,11 @@ const COPY_CONFIG = `[core]
 `;
 /** These outrank any .gitattributes, so that none makes text count as binary or decides a merge. */
 const ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge !conflict-marker-size\n";
-/** pnpm keeps its store in the tree when the home is another mount, as in the sandbox. */
-export const NEVER_COLLECTED = [".pnpm-store/"];
+/**
+ * pnpm keeps its store in the tree when the home is another mount, as in the sandbox. Python's two folders come with the
+ * commands that `init` writes, and many people ignore them only in their own git config.
+ */
+export const NEVER_COLLECTED = [".pnpm-store/", ".venv/", "__pycache__/"];
 const CACHED_LISTINGS = 6;
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 

@@ -59,7 +59,7 @@ const PROJECTS = {
 const agent = agentSource({
   implement: (it) => {
     it.write("greet.txt", "hello\n");
-    it.say(it.sh("if [ -d .venv ]; then .venv/bin/python -m pytest; else npm test; fi && echo passed").slice(-7));
+    it.say(it.sh("if [ -d .venv ]; then touch .venv/more && .venv/bin/python -m pytest; else npm test; fi && echo passed").slice(-7));
     it.done();
   },
 });
