@@ -1,6 +1,6 @@
 // The history of the ledgers' branch: where a damaged ledger is restored from, and what a clone must not have to fetch.
 import { parseCommand } from "../core/commands.ts";
-import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
+import { LEDGER_BRANCH, LEDGER_HISTORY, ledgerPath } from "../core/names.ts";
 import { isRefusal, unless } from "./github/errors.ts";
 import { mutate } from "./github/mutations.ts";
 import type { Remote } from "./github/remote.ts";
@@ -10,8 +10,6 @@ import { keyOf } from "./wording/markers.ts";
 import { restoredText } from "./wording/replies.ts";
 import { postComment } from "./write/comments.ts";
 
-/** Clones fetch only branches and tags. */
-const ARCHIVE = "questline/history/";
 export const HISTORY = { commitsOnBranch: 1_000, versionsTried: 100 };
 
 export function troubleKey({ blob }: LedgerTrouble): string {
@@ -27,7 +25,7 @@ export async function archiveHistory(remote: Remote, repositoryId: string): Prom
     const { data: beyond } = await repos.listCommits({ ...query, page: HISTORY.commitsOnBranch + 1 });
     const [tip] = beyond.length > 0 ? (await repos.listCommits(query)).data : [];
     if (!tip) return;
-    const ref = `refs/${ARCHIVE}${new Date().toISOString().replace(/[-:.]/g, "")}`;
+    const ref = `refs/${LEDGER_HISTORY}${new Date().toISOString().replace(/[-:.]/g, "")}`;
     await git.createRef({ ...at, ref, sha: tip.sha });
     const message = `Move the history to ${ref} [skip ci]`;
     const { data: root } = await git.createCommit({ ...at, message, tree: tip.commit.tree.sha, parents: [] });
@@ -94,7 +92,7 @@ async function lastReadable(
 
 /** Newest first, on the branch and then in each archive. */
 async function* commitsOf({ octokit, at }: Remote, path: string): AsyncGenerator<string> {
-  const archives = await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: ARCHIVE });
+  const archives = await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: LEDGER_HISTORY });
   for (const sha of [LEDGER_BRANCH, ...archives.map(({ object }) => object.sha).reverse()]) {
     const commits = await unless([404], octokit.rest.repos.listCommits({ ...at, sha, path, per_page: 100 }));
     yield* commits?.data.map((commit) => commit.sha) ?? [];

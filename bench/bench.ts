@@ -5,6 +5,7 @@ import { sandboxAvailable } from "../action/sandbox/index.ts";
 import { sampleLedger, withBoard } from "./board.ts";
 import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
+import { cloneCost, questBeside } from "./ledgers.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
 import { outputMemory, proxyStreaming } from "./output.ts";
 import { largePull, messageWrites, revisionCost, waitingJobs } from "./people.ts";
@@ -162,6 +163,17 @@ const SECTIONS: Record<string, () => Promise<void>> = {
         row("`questline usage`, a later run", (await stage.command("usage", 5)).ms / bare, " Node starts");
       });
     }
+  },
+
+  async ledgers() {
+    const [few, many] = [await questBeside(1), await questBeside(10_000)];
+    const more = Math.max(0, many.requests - few.requests);
+    row("More API requests for a quest beside 10,000 finished ones than beside one", more, "");
+    row("Its wall time, against the same", many.ms / few.ms, " times");
+    const clone = await cloneCost(10_000);
+    row("What their ledgers add to a clone", clone.addedMiB, " MiB");
+    row("That clone's size, against the same repository without them", clone.sizeRatio, " times");
+    row("Its time", clone.timeRatio, " times");
   },
 
   async cli() {

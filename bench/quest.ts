@@ -28,6 +28,8 @@ export interface Measured extends Stats {
 
 export interface Local {
   rest: Octokit["rest"];
+  /** With an admin's token. */
+  pushUrl: string;
   /** All that the hub has ever asked, its start-up and the ledger branch's creation included. */
   stats(): Promise<Stats>;
   /** Labels a new issue. */
@@ -43,10 +45,12 @@ export async function withLocal<Result>(
   const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
-    const { apiUrl, tokens } = JSON.parse(line) as { apiUrl: string; tokens: { writer: string } };
+    type Started = { apiUrl: string; cloneUrl: string; tokens: Record<"admin" | "writer", string> };
+    const { apiUrl, cloneUrl, tokens } = JSON.parse(line) as Started;
     const { rest } = new Octokit({ baseUrl: apiUrl, auth: tokens.writer });
     return await use({
       rest,
+      pushUrl: Object.assign(new URL(cloneUrl), { username: "admin", password: tokens.admin }).href,
       stats: async () => (await sleep(QUIET_MS), (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats),
       start: () => rest.issues.create({ ...AT, title: "Write the parts", labels: ["quest"] }),
     });

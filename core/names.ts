@@ -8,6 +8,8 @@ export const CONFIG_CHECK = "questline/config";
 export const LEDGER_BRANCH = "questline/ledger";
 /** Where the branches of `/quest role` begin. */
 export const ROLE_BRANCHES = "questline-role/";
+/** Under `refs/`, for the older commits of that branch. Clones fetch only branches and tags. */
+export const LEDGER_HISTORY = "questline/history/";
 export const WORKFLOW_FILE = "questline.yml";
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
 export const CONFIG_PATH = ".github/questline.yml";

@@ -5,7 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa, ExecaError } from "execa";
 import { chunks } from "../../app/github/graphql.ts";
-import { issueOfBranch, issueOfRef, LEDGER_BRANCH, ledgerPath, ROLE_BRANCHES } from "../../core/names.ts";
+import {
+  issueOfBranch,
+  issueOfRef,
+  LEDGER_BRANCH,
+  LEDGER_HISTORY,
+  ledgerPath,
+  ROLE_BRANCHES,
+} from "../../core/names.ts";
 import { count } from "../../core/text.ts";
 import type { Site } from "../doctor/site.ts";
 import { UserError } from "../user-error.ts";
@@ -136,7 +143,10 @@ async function listHeld({ octokit, at, defaultBranch, repository }: Site, git: G
     const branch = ref.startsWith(HEADS) ? ref.slice(HEADS.length) : undefined;
     const issue = branch === undefined ? issueOfRef(ref) : issueOfBranch(branch);
     const path = issue !== undefined && ledgers.includes(ledgerPath(issue)) ? ledgerPath(issue) : undefined;
-    if (ref === LEDGER_REF) held.push({ ref, sha });
+    if (ref === LEDGER_REF || ref.startsWith(`refs/${LEDGER_HISTORY}`)) {
+      held.push({ ref, sha });
+      continue;
+    }
     // A person can name a branch quest/7 too.
     if (branch && (!(path || branch.startsWith(ROLE_BRANCHES)) || [defaultBranch, ...inUse].includes(branch))) continue;
     const named = path && baseIn(await git("cat-file", "blob", `${LEDGER_REF}:${path}`));
