@@ -319,6 +319,7 @@ export class Subject implements Desk {
         ...reports,
       ]);
       slots.update(this.number, demand, this.#repository.jobLimit(before.rules));
+      await this.#repository.discussions.keepFor(ledger, before);
       const reading = { ...before, ledger };
       this.neighbours = before.neighbours;
       for (const reply of replies) await sendReply(this.#repository, reply, reading);
