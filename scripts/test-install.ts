@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
 
-const TOOLS = { actionlint: "1.7.12", zizmor: "1.23.1", act: "0.2.87" };
+/** actionlint runs shellcheck where it finds one, as on GitHub's runners. */
+const TOOLS = { actionlint: "1.7.12", shellcheck: "0.11.0", zizmor: "1.23.1", act: "0.2.87" };
 
 const root = join(import.meta.dirname, "..");
 const prefix = join(root, "node_modules/.cache/workflow-tools");
