@@ -10,7 +10,7 @@ import { AGENT_STARTED, chain, ENDED, withSample } from "./sample.ts";
 
 const FILES_IN_FOLDER = 10;
 const PAIRS = 5;
-const TEST_FILES = 40;
+const TEST_FILES = 20;
 /** A unit test's usual work: a start of Node, files, a server on a port, and some computing. */
 const TEST_FILE = `const { test } = require("node:test"), assert = require("node:assert");
 test("serves what it stored", async () => {
