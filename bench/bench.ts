@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { sandboxAvailable } from "../action/sandbox/index.ts";
 import { sampleLedger, withBoard } from "./board.ts";
+import { discussedQuest } from "./discussion.ts";
 import { boundOf, randomGraph } from "./graph.ts";
 import { measureIntake } from "./intake.ts";
 import { cloneCost, questBeside } from "./ledgers.ts";
@@ -66,6 +67,9 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     row("API requests for one task", one.requests, "", { most: 70 });
     row("Of those, writes", one.writes, "", { most: 36 });
     row("Wall time for one task, 100 ms added to each API call", one.ms / 1000, " s", { most: 10 });
+    const discussed = await discussedQuest();
+    row("API requests for one task whose issue has a discussion", discussed.requests, "", { most: 70 });
+    row("Of those, writes", discussed.writes, "", { most: 36 });
   },
 
   async size() {

@@ -27,6 +27,8 @@ export interface Measured extends Stats {
 }
 
 export interface Local {
+  apiUrl: string;
+  tokens: Record<"admin" | "writer" | "reader", string>;
   rest: Octokit["rest"];
   /** With an admin's token. */
   pushUrl: string;
@@ -45,10 +47,12 @@ export async function withLocal<Result>(
   const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
-    type Started = { apiUrl: string; cloneUrl: string; tokens: Record<"admin" | "writer", string> };
+    type Started = Pick<Local, "apiUrl" | "tokens"> & { cloneUrl: string };
     const { apiUrl, cloneUrl, tokens } = JSON.parse(line) as Started;
     const { rest } = new Octokit({ baseUrl: apiUrl, auth: tokens.writer });
     return await use({
+      apiUrl,
+      tokens,
       rest,
       pushUrl: Object.assign(new URL(cloneUrl), { username: "admin", password: tokens.admin }).href,
       stats: async () => (await sleep(QUIET_MS), (await (await fetch(`${apiUrl}/_local/stats`)).json()) as Stats),
