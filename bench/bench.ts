@@ -11,6 +11,7 @@ import { CLI, median, nodeTime } from "./measure.ts";
 import { outputMemory, proxyStreaming } from "./output.ts";
 import { largePull, messageWrites, revisionCost, waitingJobs } from "./people.ts";
 import { type Measured, measureQuest } from "./quest.ts";
+import { checkoutTime, sandboxCost, warmStarts } from "./repositories.ts";
 import { runTime } from "./run.ts";
 import { chain, type Shape, withSample } from "./sample.ts";
 import { validateTime } from "./validate.ts";
@@ -81,6 +82,25 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const wide = await measure({ changedFiles: 2_000 }, 0, 1);
     row("Wall time for a change of 2,000 files, against one of 2", wide.ms / small.ms, " times");
     row("API requests for that change", wide.requests, "");
+  },
+
+  async repositories() {
+    const gaps = await warmStarts(100_000);
+    row("Next agent's start in a warm job with 100,000 installed files", median(gaps) / 1000, " s", { most: 1 });
+    row(`The slowest of those ${gaps.length} starts`, Math.max(...gaps) / 1000, " s", { most: 1 });
+    const { ratio, outsideMs, idleMs } = await sandboxCost();
+    const seconds = (outsideMs / 1000).toFixed(0);
+    row(`\`verify\` in the sandbox, against the same ${seconds} s of tests outside`, ratio, " times", { most: 1.1 });
+    row("A `verify` command that does nothing", idleMs / bare, " Node starts");
+  },
+
+  async monorepo() {
+    await withSample({ files: 100_000 }, async (repository) => {
+      const [{ ms, requests }, checkoutMs] = [await measureQuest(repository, 0), await checkoutTime(repository)];
+      row("Wall time for one task in a repository of 100,000 files", ms / 1000, " s");
+      row("The same, against one `git clone` of it", ms / checkoutMs, " times");
+      row("API requests for it", requests, "", { most: 70 });
+    });
   },
 
   async tasks() {
