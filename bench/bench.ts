@@ -5,6 +5,7 @@ import { sandboxAvailable } from "../action/sandbox/index.ts";
 import { sampleLedger, withBoard } from "./board.ts";
 import { discussedQuest } from "./discussion.ts";
 import { boundOf, randomGraph } from "./graph.ts";
+import { initTimes } from "./init.ts";
 import { measureIntake } from "./intake.ts";
 import { cloneCost, questBeside } from "./ledgers.ts";
 import { CLI, median, nodeTime } from "./measure.ts";
@@ -198,6 +199,13 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     row("What their ledgers add to a clone", clone.addedMiB, " MiB");
     row("That clone's size, against the same repository without them", clone.sizeRatio, " times");
     row("Its time", clone.timeRatio, " times");
+  },
+
+  async init() {
+    const [small, large] = [initTimes(50), initTimes(100_000)];
+    row("`questline init` in a repository of 50 files", small.first / bare, " Node starts");
+    row("The same, in one of 100,000", large.first / bare, " Node starts");
+    row("There again, with nothing to change", large.again / bare, " Node starts");
   },
 
   async cli() {

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFailed, test } from "vitest";
 import { ACTION_PATH } from "../../core/names.ts";
 import { folder } from "../support/folder.ts";
 import { story } from "../support/story.ts";
@@ -44,6 +44,7 @@ test.each(["app", "actions"] as const)("act runs the generated worker job in %s 
   await it.settle();
   const logs = it.github.jobs().map(({ log }) => log.replace(/^.*PROMPT .*\n/gm, ""));
   const byAct = logs.filter((log) => /Success - Main \.\/\.github\/questline\/action/.test(log));
-  expect(byAct, logs.map((log) => log.slice(-1500)).join("\n")).toHaveLength(2);
+  onTestFailed(() => console.log(logs.map((log) => log.slice(-1500)).join("\n")));
+  expect(byAct).toHaveLength(2);
   expect(await it.gate()).toMatchObject({ state: "success" });
 });

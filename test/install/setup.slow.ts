@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { strToU8, zipSync } from "fflate";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFailed, onTestFinished, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { startHub } from "../../app/hub.ts";
 import { CONFIG_PATH, GATE } from "../../core/names.ts";
@@ -59,7 +59,11 @@ const PROJECTS = {
 const agent = agentSource({
   implement: (it) => {
     it.write("greet.txt", "hello\n");
-    it.say(it.sh("if [ -d .venv ]; then touch .venv/more && .venv/bin/python -m pytest; else npm test; fi && echo passed").slice(-7));
+    it.say(
+      it
+        .sh("if [ -d .venv ]; then touch .venv/more && .venv/bin/python -m pytest; else npm test; fi && echo passed")
+        .slice(-7),
+    );
     it.done();
   },
 });
@@ -129,10 +133,8 @@ test.each([
 
   const said = await paste(steps);
   expect(said).toMatch(/Done: Create the labels[^]*Not done: Require[^]*gh was given: secret set ANTHROPIC_API_KEY/);
-  if (project === "Node") {
-    const config = parse(readFileSync(join(cwd, CONFIG_PATH), "utf8"));
-    expect(config).toMatchObject(parse(block("Three steps, with no server", "yaml")));
-  }
+  const shown = project === "Node" ? parse(block("Three steps, with no server", "yaml")) : {};
+  expect(parse(readFileSync(join(cwd, CONFIG_PATH), "utf8"))).toMatchObject(shown);
   expect(await paste("questline validate")).toContain("0 errors, 0 warnings");
   expect(await paste(block("Require the gate"))).toContain(`Done: Require ${GATE}`);
 
@@ -144,7 +146,8 @@ test.each([
     return JSON.stringify(data.labels).includes("needs-you") || (await writer.pulls.list(at)).data.length > 0;
   };
   await vi.waitUntil(hasEnded, PATIENCE);
-  expect((await writer.pulls.list(at)).data, logs().join("\n").slice(-5000)).toHaveLength(1);
+  onTestFailed(() => console.log(logs().join("\n").slice(-5000)));
+  expect((await writer.pulls.list(at)).data).toHaveLength(1);
   expect(logs().join("\n")).toContain('SAID "passed\\n"');
   // What `setup` and the tests left behind is no part of the change.
   expect((await writer.pulls.listFiles(pull)).data.map(({ filename }) => filename)).toEqual(["greet.txt"]);
