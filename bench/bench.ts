@@ -15,6 +15,7 @@ import { type Measured, measureQuest } from "./quest.ts";
 import { checkoutTime, sandboxCost, warmStarts } from "./repositories.ts";
 import { runTime } from "./run.ts";
 import { chain, type Shape, withSample } from "./sample.ts";
+import { serverlessQuest } from "./serverless.ts";
 import { validateTime } from "./validate.ts";
 
 const GRAPH_SIZES = [5, 20, 100];
@@ -72,6 +73,16 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     const discussed = await discussedQuest();
     row("API requests for one task whose issue has a discussion", discussed.requests, "", { most: 70 });
     row("Of those, writes", discussed.writes, "", { most: 36 });
+  },
+
+  async serverless() {
+    const one = await serverlessQuest(1, 100);
+    row("Jobs for one task in `actions` mode", one.jobs, "", { most: 5 });
+    row("API requests for it", one.requests, "");
+    row("Its wall time, 100 ms added to each API call", one.ms / 1000, " s");
+    const line = await serverlessQuest(20, 0);
+    row("Jobs for a chain of 20 tasks in that mode", line.jobs, "", { most: 5 });
+    row("API requests for each further task in it", (line.requests - one.requests) / 19, "");
   },
 
   async size() {

@@ -12,7 +12,7 @@ export const AT = { owner: "acme", repo: "app" };
 /** Longer than the hub gathers changes to a comment, so that the last of them is counted. */
 const QUIET_MS = 1500;
 
-interface Stats {
+export interface Stats {
   jobs: number;
   requests: number;
   writes: number;
@@ -42,8 +42,9 @@ export async function withLocal<Result>(
   repository: string,
   latency: number,
   use: (local: Local) => Promise<Result>,
+  mode = "app",
 ): Promise<Result> {
-  const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency)];
+  const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency), "--mode", mode];
   const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
