@@ -36,9 +36,9 @@ function commit(branch: string, id: string, files: [string, string][], from = ""
   return head + data(noise(id, 570, "base64")) + from + changes;
 }
 
-/** At its worst: the history is as long as it gets, and all the quests ended this month. Issue 1 is left for the open one. */
+/** At its worst: the history is as long as it gets, and all the quests ended this month. The first numbers are left free. */
 async function addLedgers(dir: string, quests: number): Promise<void> {
-  const numbers = Array.from({ length: quests }, (_, index) => index + 2);
+  const numbers = Array.from({ length: quests }, (_, index) => index + 10);
   const spending = JSON.stringify(Object.fromEntries(numbers.map((number) => [number, { [TODAY]: SAMPLE.spent }])));
   const files = numbers.map((number): [string, string] => [ledgerPath(number), finished(number)]);
   const saves = numbers

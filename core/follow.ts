@@ -12,6 +12,7 @@ import { readTaskSettings } from "./task-settings.ts";
 import { isPlanned, isUnfinished } from "./task.ts";
 import { fold } from "./text.ts";
 import { cancelJobs, carryOn, drop, end, halt, intend, intends, lift, liveJobs, withdraw } from "./transitions.ts";
+import { TOO_DEEP } from "./visible-text.ts";
 
 export function follow(stored: Ledger | null, facts: Facts, context: Context, replies: Reply[]): Ledger | null {
   const { subject, pull } = facts;
@@ -50,6 +51,7 @@ function followLabel(
   if (edited.length > 0) return refuse({ say: "label_part_edited", issues: edited });
   if ((context.openQuests?.() ?? 0) >= LIMITS.openQuests) return refuse({ say: "label_too_many" });
   const { title, body } = approved(text);
+  if (body === TOO_DEEP) return refuse({ say: "label_too_deep" });
   const block = readTaskSettings(body);
   if ("problems" in block) {
     // The text as it was typed has the line numbers that its author sees.

@@ -19,7 +19,7 @@ const HIDDEN_HTML = new RegExp(
 );
 /** A fence's info is never shown. The name of a language is too short to say much, and helps to read the code. */
 const LANGUAGE = /^[ \t]*[\w+#.-]{1,24}(?!\S)/;
-const TOO_DEEP = "[This text is too deeply nested to read.]";
+export const TOO_DEEP = "[This text is too deeply nested to read.]";
 
 interface Edit {
   start: number;
