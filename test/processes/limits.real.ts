@@ -77,7 +77,8 @@ test("a plan, a message, a change or a request past its limit is refused or cut,
   expect(await send(fill("[", 69 * MiB))).toMatch(/nested more than 64 deep/);
 
   expect(await post(it, "progress", worker.ticket, null)).toMatchObject({ status: 422 });
-  expect(await worker.pass()).toMatchObject({ task: { id: "a" } });
+  await worker.pass();
+  expect((await it.ledger()).quest.tasks).toMatchObject([{ id: "a", state: "review" }]);
   expect(hub.isAlive()).toBe(true);
 });
 
