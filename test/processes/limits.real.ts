@@ -78,7 +78,7 @@ test("a plan, a message, a change or a request past its limit is refused or cut,
 
   expect(await post(it, "progress", worker.ticket, null)).toMatchObject({ status: 422 });
   await worker.pass();
-  expect((await it.ledger()).quest.tasks).toMatchObject([{ id: "a", state: "review" }]);
+  expect((await it.ledger()).quest.tasks).toMatchObject([{ id: "a", state: "done" }]);
   expect(hub.isAlive()).toBe(true);
 });
 
