@@ -45,7 +45,8 @@ export async function withLocal<Result>(
   mode = "app",
 ): Promise<Result> {
   const args = [CLI, "local", "--json", "--repo", repository, "--latency", String(latency), "--mode", mode];
-  const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000 });
+  // It takes a while to remove the checkouts of a large repository.
+  const local = execa(process.execPath, args, { stderr: "inherit", timeout: 1_800_000, forceKillAfterDelay: 600_000 });
   try {
     const [line] = (await once(createInterface(local.stdout), "line")) as [string];
     type Started = Pick<Local, "apiUrl" | "tokens"> & { cloneUrl: string };

@@ -19,8 +19,8 @@ test("serves what it stored", async () => {
   const server = http.createServer(({ url }, response) => response.end(zlib.gunzipSync(fs.readFileSync(dir + url))));
   await events.once(server.listen(0, "127.0.0.1"), "listening");
   for (let n = 0; n < 50; n++) {
-    const answer = await fetch("http://127.0.0.1:" + server.address().port + "/" + n);
-    assert.equal(await answer.text(), String(n).repeat(2000));
+    const [answer] = await events.once(http.get("http://127.0.0.1:" + server.address().port + "/" + n), "response");
+    assert.equal((await answer.toArray()).join(""), String(n).repeat(2000));
   }
   server.close();
   fs.rmSync(dir, { recursive: true });
@@ -47,7 +47,7 @@ export async function warmStarts(files: number): Promise<number[]> {
 export function sandboxCost(): Promise<{ ratio: number; outsideMs: number; idleMs: number }> {
   const more = Object.fromEntries(Array.from({ length: TEST_FILES }, (_, n) => [`${n}.test.cjs`, IMPORTS + TEST_FILE]));
   return withSample({ more, verify: ["node --test", ":"] }, async (cwd) => {
-    const outside = execa({ cwd, env: allowedEnvironment(process.env), extendEnv: false });
+    const outside = execa({ cwd, env: allowedEnvironment(process.env), extendEnv: false, stdin: "ignore" });
     const pairs: { ratio: number; outsideMs: number; idleMs: number }[] = [];
     while (pairs.length < PAIRS) {
       const timesOf = await timesOfQuest(cwd);
