@@ -8,6 +8,7 @@ import { execa } from "execa";
 import { HISTORY } from "../app/ledger-history.ts";
 import type { Ledger } from "../core/ledger.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../core/names.ts";
+import { NOTHING } from "../core/records.ts";
 import { median } from "./measure.ts";
 import { isGreen, until, withLocal } from "./quest.ts";
 import { withSample } from "./sample.ts";
@@ -39,7 +40,9 @@ function commit(branch: string, id: string, files: [string, string][], from = ""
 /** At its worst: the history is as long as it gets, and all the quests ended this month. The first numbers are left free. */
 async function addLedgers(dir: string, quests: number): Promise<void> {
   const numbers = Array.from({ length: quests }, (_, index) => index + 10);
-  const spending = JSON.stringify(Object.fromEntries(numbers.map((number) => [number, { [TODAY]: SAMPLE.spent }])));
+  // Any more would use up the day's budget.
+  const days = { [TODAY]: { ...NOTHING, tokens: 1 } };
+  const spending = JSON.stringify(Object.fromEntries(numbers.map((number) => [number, days])));
   const files = numbers.map((number): [string, string] => [ledgerPath(number), finished(number)]);
   const saves = numbers
     .slice(-HISTORY.commitsOnBranch)
