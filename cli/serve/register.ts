@@ -127,7 +127,9 @@ function pages({ QUESTLINE_URL, GITHUB_API_URL }: Server, secret: string, finish
       GITHUB_CLIENT_ID: registered.client_id,
       GITHUB_CLIENT_SECRET: registered.client_secret,
     });
-    console.error(`Registered App ${registered.id}. Its secrets are in ${resolve(ENV_FILE)}: keep a copy.`);
+    console.error(
+      `Registered App ${registered.id}. Its secrets are in ${resolve(ENV_FILE)}: keep a copy, and keep it out of git.`,
+    );
     finish();
     return c.redirect(`${registered.html_url}/installations/new`);
   });
