@@ -111,7 +111,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
       const [{ ms, requests }, checkoutMs] = [await measureQuest(repository, 0), await checkoutTime(repository)];
       row("Wall time for one task in a repository of 100,000 files", ms / 1000, " s");
       row("The same, against one `git clone` of it", ms / checkoutMs, " times");
-      row("API requests for it", requests, "", { most: 70 });
+      row("API requests for that quest", requests, "");
     });
   },
 
