@@ -63,7 +63,8 @@ async function questWith(targets: object[], secrets: Record<string, string>, { t
     runnerEnv: { RUNNER_TOOL_CACHE: toolCache },
   });
   await it.start("Read a note by its name", "Add `readNote(name)`.");
-  await it.settle();
+  // Eight starts of a real CLI, beside the other files' CLIs.
+  await it.settle(165_000);
   const runs = it.github.jobs().flatMap(({ log }) => [...log.matchAll(/^Starting (\w+) .* with (\w+)$/gm)]);
   return { it, runs: runs.map(([, agent, cli]) => `${agent}:${cli}`) };
 }
