@@ -1,4 +1,5 @@
 // One installation's client. Probot's own would repeat POSTs and space writes a second apart, so it is not used.
+import { addAbortListener, setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import { LRUCache } from "lru-cache";
@@ -70,6 +71,7 @@ export class Installation {
   constructor(app: App, id: number) {
     this.id = id;
     this.#app = app;
+    setMaxListeners(0, app.signal);
     this.limits = new RateLimits(app.signal);
     this.octokit = this.client({ repository: 0 });
   }
@@ -85,8 +87,10 @@ export class Installation {
       const isConditional = "if-none-match" in options.headers;
       return this.#send({ repository, urgency, quota, isWrite, isConditional }, confirm, async (token) => {
         Object.assign(options.headers, { authorization: `token ${token}`, "x-github-api-version": API_VERSION });
-        options.request = { ...options.request, signal: AbortSignal.any([signal, AbortSignal.timeout(MINUTE)]) };
-        const response = await request(options);
+        const response = await withTimeLimit(signal, async (limited) => {
+          options.request = { ...options.request, signal: limited };
+          return await request(options);
+        });
         if (quota === "graphql") throwIfLimited(response);
         return response;
       });
@@ -181,6 +185,23 @@ export async function mintGrant(
   const { data } = await rest.apps.createInstallationAccessToken({ installation_id, ...scope, request });
   const mayWriteWorkflows = data.permissions?.workflows === "write";
   return { token: data.token, expires: Date.parse(data.expires_at), mayWriteWorkflows };
+}
+
+/** `AbortSignal.timeout` and `any` would keep each request's signal, and all that listens to it, for the whole minute. */
+async function withTimeLimit(
+  stopping: AbortSignal,
+  send: (signal: AbortSignal) => Promise<Response>,
+): Promise<Response> {
+  stopping.throwIfAborted();
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(new Error("No answer came within a minute.")), MINUTE);
+  const listener = addAbortListener(stopping, () => limit.abort(stopping.reason));
+  try {
+    return await send(limit.signal);
+  } finally {
+    clearTimeout(timer);
+    listener[Symbol.dispose]();
+  }
 }
 
 /** GraphQL answers 200 at a rate limit. With data beside the error, part of the request has been done. */

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type HubOptions, type RunningHub, startHub } from "../../app/hub.ts";
 import { signalled } from "../signals.ts";
 import { UserError } from "../user-error.ts";
@@ -18,6 +19,9 @@ export async function serve(flags: { port?: string; host?: string }): Promise<vo
     given.PORT = String(port);
   }
 
+  // On a machine with memory to spare, V8 would let garbage grow to several times what the hub holds.
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=30");
   const options = hubIn(readEnv(given));
   const log = createLog(options);
   // Node's own report would go past the search for secrets.
