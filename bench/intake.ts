@@ -28,7 +28,6 @@ export async function measureIntake(): Promise<{ ratio: number; requests: number
     WEBHOOK_SECRET: SECRET,
     QUESTLINE_URL: "http://127.0.0.1",
     GITHUB_API_URL: `http://127.0.0.1:${(api.address() as AddressInfo).port}`,
-    LOG_LEVEL: "warn",
   };
   const programs = [[CLI, "serve", "--port", "0"], [join(import.meta.dirname, "empty-probot.ts")]];
   const servers = programs.map((args) =>
@@ -37,7 +36,7 @@ export async function measureIntake(): Promise<{ ratio: number; requests: number
   try {
     const [hub = 0, floor = 0] = await Promise.all(
       servers.map(async ({ stdout }) =>
-        Number(/127\.0\.0\.1:(\d+)/.exec(String(await once(createInterface(stdout), "line")))?.[1]),
+        Number(/"port":(\d+)/.exec(String(await once(createInterface(stdout), "line")))?.[1]),
       ),
     );
     const ratios: number[] = [];

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const CLI = join(import.meta.dirname, "../dist/cli/questline.js");
@@ -15,4 +16,9 @@ export function nodeTime(...args: string[]): number {
     return performance.now() - began;
   });
   return median(times);
+}
+
+/** A running process's peak resident size, in MiB. */
+export function peakOf(pid: number | undefined): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

@@ -1,6 +1,6 @@
 // The built Action against a hub and a model of our own, while a great deal passes through it.
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -10,8 +10,8 @@ import { execa } from "execa";
 import { buildAction } from "../scripts/build-action.ts";
 import type { Finish } from "../core/messages.ts";
 import { assignmentOf } from "../test/agents/assignments.ts";
+import { peakOf } from "./measure.ts";
 
-const MiB = 2 ** 20;
 const EVENT = `data: ${JSON.stringify({ type: "content_block_delta", delta: { text: "word ".repeat(200) } })}\n\n`;
 const LAST_EVENT = `data: ${JSON.stringify({ type: "message_delta", usage: { output_tokens: 12_345 } })}\n\n`;
 const PLAN = `questline-tool plan_submit '{}'`;
@@ -54,8 +54,7 @@ async function runWorker(
     const [path = ""] = (request.url ?? "").split("?");
     if (path === "/v1/messages") return model?.(request, response);
     if (path === "/worker/finish") {
-      const peakKiB = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
-      measured = { peakMiB: (peakKiB * 1024) / MiB, finish: (await json(request)) as Finish };
+      measured = { peakMiB: peakOf(pid), finish: (await json(request)) as Finish };
     }
     response.end(JSON.stringify(replies[path] ?? { assignment: null }));
   }
