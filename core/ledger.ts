@@ -226,7 +226,12 @@ const Act = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("say"), on: z.int(), to: z.string(), agent: z.string().nullable(), text: z.string() }),
   z.object({ kind: z.literal("file"), agent: z.string(), title: z.string(), text: z.string() }),
   z.object({ kind: z.literal("close") }),
-  z.object({ kind: z.literal("clean"), runs: z.array(z.int()), branchAt: Sha.nullable() }),
+  z.object({
+    kind: z.literal("clean"),
+    runs: z.array(z.int()),
+    branchAt: Sha.nullable(),
+    sparesWork: z.boolean().optional(),
+  }),
 ]);
 export type Act = z.infer<typeof Act>;
 

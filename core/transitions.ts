@@ -129,7 +129,8 @@ export function end(ledger: Ledger, ending: Ending, context: Context): void {
   } else if (quest.opened) {
     const keepsWork = quest.tasks.some((task) => task.work ?? task.conflict ?? task.held.length > 0);
     const branchAt = pull || quest.delivered !== quest.start.commit ? null : quest.delivered;
-    intend(ledger, { kind: "clean", runs: keepsWork ? [] : [quest.run], branchAt }, context);
+    // A job that is being stopped may yet save its first checkpoint.
+    intend(ledger, { kind: "clean", runs: keepsWork ? [] : [quest.run], branchAt, sparesWork: true }, context);
   }
   quest.opened = false;
 }

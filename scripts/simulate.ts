@@ -4,8 +4,8 @@ import { parseArgs } from "node:util";
 import { type Mutation, MUTATIONS, simulation } from "../test/simulation/launch.ts";
 import { HAPPENINGS } from "../test/simulation/rig/tally.ts";
 
-/** For each process, so that one that is slow holds up little. */
-const BATCH = 500;
+/** For each process, which keeps over a megabyte of every seed. */
+const BATCH = 250;
 
 const { values } = parseArgs({
   options: {
@@ -16,9 +16,12 @@ const { values } = parseArgs({
     without: { type: "string" },
   },
 });
-const [first, count, processes] = (["first", "seeds", "processes"] as const).map((name) => {
-  return /^[1-9]\d{0,6}$/.test(values[name]) ? Number(values[name]) : refuse(`--${name} takes a number from 1.`);
-}) as [number, number, number];
+const numberIn = (name: keyof typeof values): number =>
+  /^[1-9]\d{0,6}$/.test(values[name] ?? "")
+    ? Number(values[name])
+    : refuse(`--${name} takes a number from 1 to 9999999.`);
+const [first, count, processes] = [numberIn("first"), numberIn("seeds"), numberIn("processes")];
+const told = values.seed === undefined ? undefined : numberIn("seed");
 if (values.without && !Object.hasOwn(MUTATIONS, values.without)) {
   refuse(`--without takes one of: ${Object.keys(MUTATIONS).join(", ")}.`);
 }
@@ -29,8 +32,8 @@ function refuse(message: string): never {
 }
 
 await using built = await simulation(values.without as Mutation | undefined);
-if (values.seed) {
-  for await (const { story, violation } of built.run([values.seed], "stories")) {
+if (told) {
+  for await (const { story, violation } of built.run([told], "stories")) {
     console.log(story.join("\n"));
     if (violation) process.exitCode = 1;
   }

@@ -76,7 +76,10 @@ export async function cleanUp(
     act.runs.length > 0
       ? await octokit.paginate(octokit.rest.git.listMatchingRefs, { ...at, ref: bare(prefix).slice(0, -1) })
       : [];
-  const doomed = refs.map(({ ref }) => ref).filter((ref) => act.runs.some((run) => ref.startsWith(`${prefix}${run}/`)));
+  const doomed = refs
+    .map(({ ref }) => ref)
+    .filter((ref) => act.runs.some((run) => ref.startsWith(`${prefix}${run}/`)))
+    .filter((ref) => !act.sparesWork || ref.endsWith("/checks"));
   // A branch that has moved since holds someone's commits.
   if (act.branchAt && (await readRef(remote, branchRef(ledger))) === act.branchAt) doomed.push(branchRef(ledger));
   for (const ref of doomed) await unless([404, 422], octokit.rest.git.deleteRef({ ...at, ref: bare(ref) }));

@@ -8,22 +8,25 @@ import type { Result } from "./rig/main.ts";
 
 const root = join(import.meta.dirname, "../..");
 
-/** Safeguards to take out as the source is bundled. The product has no switch for any of them. */
+/** Safeguards to take out as the source is bundled, since the product has no switch for any, and what then breaks. */
 export const MUTATIONS = {
   "compare-and-swap": {
     file: "app/ledger-store.ts",
     from: "this.#write(ledgerPath(ledger.number), text, before?.blob)",
     to: "this.#shaOf(ledgerPath(ledger.number)).then((sha) => this.#write(ledgerPath(ledger.number), text, sha))",
+    breaks: /^Promise [67]/,
   },
   "attempt check": {
     file: "core/reports.ts",
     from: 'if (job.holder) throw new Refusal("stale", "Another job has claimed this attempt.");',
     to: "",
+    breaks: /^Promise 7: .* both hold one attempt/,
   },
   "commit binding": {
     file: "core/gate.ts",
     from: "return a.head === b.head && a.mergeBase === b.mergeBase;",
     to: "return a.mergeBase === b.mergeBase;",
+    breaks: /^Promise [13]/,
   },
 };
 export type Mutation = keyof typeof MUTATIONS;
@@ -41,9 +44,13 @@ function mutating(name: Mutation): Plugin {
   };
 }
 
+/** `stories` keeps each story, and `first` stops at the first violation. */
+type Mode = "plain" | "stories" | "first";
+
 export interface Simulation extends AsyncDisposable {
-  /** `stories` keeps each story, and `first` stops at the first violation. */
-  run(names: (string | number)[], mode?: "all" | "stories" | "first"): AsyncGenerator<Result>;
+  /** Plays seeds or scenarios, one after another in a new process. */
+  run(names: (string | number)[], mode?: Mode): AsyncGenerator<Result>;
+  all(names: (string | number)[], mode?: Mode): Promise<Result[]>;
 }
 
 export async function simulation(mutation?: Mutation): Promise<Simulation> {
@@ -60,12 +67,18 @@ export async function simulation(mutation?: Mutation): Promise<Simulation> {
     define: { MANIFEST: JSON.stringify(await readFile(join(root, "app.yml"), "utf8")) },
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   });
+  async function* run(names: (string | number)[], mode: Mode = "plain"): AsyncGenerator<Result> {
+    const args = ["--no-deprecation", "--max-semi-space-size=32", outfile, mode, ...names.map(String)];
+    for await (const line of execa(process.execPath, args, { stderr: "inherit", buffer: false })) {
+      yield JSON.parse(line) as Result;
+    }
+  }
   return {
-    async *run(names, mode = "all") {
-      const args = ["--no-deprecation", outfile, mode, ...names.map(String)];
-      for await (const line of execa(process.execPath, args, { stderr: "inherit", buffer: false })) {
-        yield JSON.parse(line) as Result;
-      }
+    run,
+    async all(names, mode) {
+      const results: Result[] = [];
+      for await (const result of run(names, mode)) results.push(result);
+      return results;
     },
     [Symbol.asyncDispose]: () => rm(dir, { recursive: true }),
   };

@@ -17,8 +17,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   "a day down": { agents: agents(1, 10 * SECOND), script: aDayDown },
   "100 tasks": { agents: agents(100, 20 * SECOND), script: (stage) => atOnce(stage, 1) },
   "ten quests": { agents: agents(3, 20 * SECOND), script: (stage) => atOnce(stage, 10) },
-  "quick cosmetics": { agents: agents(2, 10 * SECOND), script: (stage) => cosmetics(stage, 50) },
-  "slow cosmetics": { agents: agents(2, 10 * SECOND), script: (stage) => cosmetics(stage, 50 * SECOND) },
+  "quick cosmetics": { agents: agents(1, 10 * SECOND), script: (stage) => cosmetics(stage, 50) },
+  "slow cosmetics": { agents: agents(1, 10 * SECOND), script: (stage) => cosmetics(stage, 50 * SECOND) },
   "noisy neighbour": { agents: agents(1, 20 * SECOND), script: noisyNeighbour },
   idle: { agents: agents(1, SECOND), script: idle },
 };
@@ -56,7 +56,7 @@ async function aDayDown(stage: Stage): Promise<Figures> {
 }
 
 async function atOnce(stage: Stage, quests: number): Promise<Figures> {
-  const repo = await stage.addRepository("app");
+  const repo = await stage.addRepository("app", { approve_plan: "never" });
   const people = new People(stage, repo);
   await stage.hubs.start();
   while (people.quests.length < quests) await people.start();
@@ -99,10 +99,10 @@ async function noisyNeighbour(stage: Stage): Promise<Figures> {
 }
 
 async function idle(stage: Stage): Promise<Figures> {
-  const { network, world } = stage;
+  const { hubs, network, world } = stage;
   const repo = await stage.addRepository("app");
   const people = new People(stage, repo);
-  await stage.hubs.start();
+  const hub = await hubs.start();
   while (people.quests.length < 3) await people.start();
   await rest(stage);
   await sleep(2 * MINUTE);
@@ -110,7 +110,17 @@ async function idle(stage: Stage): Promise<Figures> {
   await sleep(2 * HOUR);
   const tokens = [...world.tokens.keys()].filter((token) => !before.tokens.has(token)).length;
   // Each token also lists the installation's repositories.
-  return { tokens, counted: network.counts.counted - before.counted - tokens };
+  const counted = network.counts.counted - before.counted - tokens;
+
+  const [sofar, written] = [network.counts.counted, network.limits.writes.length];
+  hubs.kill(hub);
+  await rest(stage);
+  return {
+    tokens,
+    counted,
+    restart: network.counts.counted - sofar,
+    rewritten: network.limits.writes.length - written,
+  };
 }
 
 async function timeToGreen(stage: Stage, people: People): Promise<number> {

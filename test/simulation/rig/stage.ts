@@ -71,8 +71,12 @@ export class Stage {
       stage.promises.afterStep();
       if (stage.violation) stopped.resolve();
     });
+    const outcome = { figures, violation: stage.violation, story: [...stage.story], tally: { ...stage.tally } };
+    // Node keeps a combined signal, and so the whole world, until it aborts.
+    for (const live of stage.hubs.live.slice()) stage.hubs.stop(live);
+    await new Promise(setImmediate);
     process.off("unhandledRejection", fail);
-    return { figures, violation: stage.violation, story: stage.story, tally: stage.tally };
+    return outcome;
   }
 
   say(line: string): void {
