@@ -51,8 +51,16 @@ export async function advanceBranch(remote: Remote, ledger: QuestLedger, commit:
   try {
     await moveRef(remote, branchRef(ledger), commit, false);
   } catch (error) {
-    if (!isRefusal(error) || (await createRef(remote, branchRef(ledger), commit)) !== commit) throw error;
+    if (!isRefusal(error)) throw error;
+    const tip = await createRef(remote, branchRef(ledger), commit);
+    // An earlier try may have moved it, and a person pushed on top of that.
+    if (tip !== commit && !(await descends(remote, tip, commit))) throw error;
   }
+}
+
+async function descends({ octokit, at }: Remote, tip: string, from: string): Promise<boolean> {
+  const request = { ...at, basehead: `${from}...${tip}`, per_page: 1 };
+  return (await unless([404], octokit.rest.repos.compareCommitsWithBasehead(request)))?.data.status === "ahead";
 }
 
 export async function keepWork(remote: Remote, { ref, commit, exists }: Extract<Act, { kind: "keep" }>): Promise<void> {

@@ -18,6 +18,14 @@ test("events are hints: a hub that was down for a day catches up from the sweep 
   expect(await play("a day down")).toEqual({ merged: 1, cancelled: 1, greenQuests: 3, greenPulls: 4 });
 });
 
+test("no work is lost: a first checkpoint that crosses a cancel is kept", async () => {
+  expect(await play("early cancel")).toEqual({ keptTasks: 1 });
+});
+
+test("a push to a pull request that the hub opened and had not yet recorded is reviewed", async () => {
+  expect(await play("early push")).toEqual({ green: 1 });
+});
+
 describe("inside GitHub's limits", () => {
   const SMOOTH = { refused: 0, warnings: 0, failedJobs: 0, unfinishedChecks: 0 };
 

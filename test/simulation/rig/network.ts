@@ -39,15 +39,16 @@ export class Network {
   /** The time that a call takes on its way out. */
   delay: (call: Call) => number = () => this.#stage.dice.between(10, 80);
   readonly #stage: Stage;
-  #next = Promise.withResolvers<void>();
+  #next = Promise.withResolvers<Call>();
   readonly #replica = new Map<string, { at: number; answer: Answer }>();
 
   constructor(stage: Stage) {
     this.#stage = stage;
   }
 
-  nextWrite(): Promise<void> {
-    return this.#next.promise;
+  /** Resolves as the hub sends it. */
+  async nextWrite(isWanted: (call: Call) => boolean = () => true): Promise<void> {
+    while (!isWanted(await this.#next.promise));
   }
 
   async carry(hub: LiveHub, url: string, init: RequestInit): Promise<Response> {
@@ -80,7 +81,7 @@ export class Network {
       stage.violate(`Rate limits: ${hub.name} sent ${call.method} ${call.path} when it had been told to wait.`);
     }
     if (call.isWrite) {
-      this.#next.resolve();
+      this.#next.resolve(call);
       this.#next = Promise.withResolvers();
     }
     await sleep(this.delay(call));

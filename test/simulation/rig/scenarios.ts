@@ -1,4 +1,4 @@
-// Scripts for what chance would not come up with: long outages, and loads that reach GitHub's limits.
+// Scripts for what chance would not come up with: long outages, narrow races, and loads that reach GitHub's limits.
 // Each gives figures, which a test judges. The promises are checked throughout, as in a seed.
 import type { Agents } from "./agents.ts";
 import { HOUR, MINUTE, SECOND, sleep } from "./machine.ts";
@@ -15,6 +15,8 @@ const agents = (tasks: number, ms: number): Agents => ({ tasks: [tasks, tasks], 
 
 export const SCENARIOS: Record<string, Scenario> = {
   "a day down": { agents: agents(1, 10 * SECOND), script: aDayDown },
+  "early cancel": { agents: agents(1, SECOND), script: earlyCancel },
+  "early push": { agents: agents(1, SECOND), script: earlyPush },
   "100 tasks": { agents: agents(100, 20 * SECOND), script: (stage) => atOnce(stage, 1) },
   "ten quests": { agents: agents(3, 20 * SECOND), script: (stage) => atOnce(stage, 10) },
   "quick cosmetics": { agents: agents(1, 10 * SECOND), script: (stage) => cosmetics(stage, 50) },
@@ -53,6 +55,32 @@ async function aDayDown(stage: Stage): Promise<Figures> {
     greenQuests: [pushedTo, running, labelled].filter((issue) => people.isGreen(issue)).length,
     greenPulls: stage.openPulls(repo).filter(({ pull }) => isGreen(pull.headSha)).length,
   };
+}
+
+async function earlyCancel(stage: Stage): Promise<Figures> {
+  const repo = await stage.addRepository("app");
+  const people = new People(stage, repo);
+  await stage.hubs.start();
+  const quest = await people.start();
+  await stage.network.nextWrite(({ path, body }) => path.endsWith("/git/trees") && body.includes("work/"));
+  // The checkpoint's ref is there by the time that the hub looks for refs to remove.
+  stage.network.delay = ({ path }) => (path.includes("/matching-refs/") ? 5 * SECOND : 50);
+  await people.comment(quest, "/quest cancel");
+  await rest(stage);
+  return { keptTasks: [...repo.git.refs.keys()].filter((ref) => ref.includes("/task-")).length };
+}
+
+async function earlyPush(stage: Stage): Promise<Figures> {
+  const repo = await stage.addRepository("app");
+  const people = new People(stage, repo);
+  const hub = await stage.hubs.start();
+  const quest = await people.start();
+  await stage.network.nextWrite(({ path }) => path.endsWith("/requested_reviewers"));
+  stage.hubs.stop(hub);
+  await people.commit(people.pullOf(quest)!.pull.head, "by-hand.txt", "More.\n");
+  await stage.hubs.start();
+  await rest(stage);
+  return { green: Number(people.isGreen(quest)) };
 }
 
 async function atOnce(stage: Stage, quests: number): Promise<Figures> {
