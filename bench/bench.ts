@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { sandboxAvailable } from "../action/sandbox/index.ts";
+import { measureCrowd } from "./crowd.ts";
 import { sampleLedger, withBoard } from "./board.ts";
 import { discussedQuest } from "./discussion.ts";
 import { boundOf, randomGraph } from "./graph.ts";
@@ -217,6 +218,13 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     row("`questline init` in a repository of 50 files", small.first / bare, " Node starts");
     row("The same, in one of 100,000", large.first / bare, " Node starts");
     row("There again, with nothing to change", large.again / bare, " Node starts");
+  },
+
+  async crowd() {
+    const { quests, peakMiB, onNewToken, later } = await measureCrowd(100);
+    const name = `A hub's peak memory with ${quests.toLocaleString("en")} open quests in 100 repositories`;
+    row(name, peakMiB, " MiB", { most: 256 });
+    row("Its counted requests while idle, for each repository and token", onNewToken + later, "", { most: 3 });
   },
 
   async cli() {
