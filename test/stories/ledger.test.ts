@@ -146,3 +146,17 @@ test("a label past the limit of open quests says so, and starts its quest once a
   await it.comment("/quest status", late);
   await eventually(async () => expect((await it.ledger(late)).quest.run).toBe(1));
 });
+
+test("in actions mode too, a damaged ledger is reported, and restored by a comment", async () => {
+  const it = await delivered({ mode: "actions", faulty: true });
+  await it.commit(LEDGER_BRANCH, ledgerPath(1), "{");
+  await it.comment("/quest status");
+  await it.settle();
+  expect((await it.comments()).at(-1)).toMatch(/cannot read[^]*quest restore/);
+  expect((await it.gate())?.state).not.toBe("success");
+
+  await it.comment("/quest restore");
+  await it.settle();
+  expect(await it.comments()).toContainEqual(expect.stringContaining("The ledger is back"));
+  expect(await it.gate()).toMatchObject({ state: "success" });
+});
