@@ -63,7 +63,8 @@ async function earlyCancel(stage: Stage): Promise<Figures> {
   await stage.hubs.start();
   const quest = await people.start();
   await stage.network.nextWrite(({ path, body }) => path.endsWith("/git/trees") && body.includes("work/"));
-  // The checkpoint's ref is there by the time that the hub looks for refs to remove.
+  // One pass meets both, and the checkpoint's ref is there by the time that it looks for refs to remove.
+  stage.odds = { "webhook dropped": 1 };
   stage.network.delay = ({ path }) => (path.includes("/matching-refs/") ? 5 * SECOND : 50);
   await people.comment(quest, "/quest cancel");
   await rest(stage);
