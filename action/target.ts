@@ -2,7 +2,7 @@
 import type { Choice } from "../agents/adapters/candidates.ts";
 import { choose, keyAfter, loginAdvice } from "../agents/adapters/choose.ts";
 import { packageFor } from "../agents/adapters/index.ts";
-import type { Assignment, Chosen, Failure } from "../core/messages.ts";
+import { type Assignment, type Chosen, isTargetFailure } from "../core/messages.ts";
 import type { Installed } from "./install.ts";
 import { early, type Job } from "./job.ts";
 import { AssignmentFailed, messageOf, type Outcome } from "./outcome.ts";
@@ -21,7 +21,6 @@ export interface Selected {
 
 /** A local provider's dummy key, such as `ollama`, is also an ordinary word. */
 const MIN_KEY_LENGTH = 8;
-const TARGET_FAILURES: Failure[] = ["rate_limit", "auth", "not_installed"];
 
 /** Runs `perform` on the best target, and keeps `chosen` in the reporter's target true to how that ended. */
 export async function withTarget(
@@ -39,11 +38,11 @@ export async function withTarget(
 
   const outcome = await perform({ choice, chosen, installing: install(job, choice) }).catch(
     (error: unknown): Outcome => {
-      if (!(error instanceof AssignmentFailed && TARGET_FAILURES.includes(error.failure))) throw error;
+      if (!(error instanceof AssignmentFailed && isTargetFailure(error.failure))) throw error;
       return { failure: error.failure, detail: error.message };
     },
   );
-  if (!("failure" in outcome && TARGET_FAILURES.includes(outcome.failure))) return outcome;
+  if (!("failure" in outcome && isTargetFailure(outcome.failure))) return outcome;
   const key = keyAfter(choice.key, outcome.failure);
   const { usable } = choose({ ...assignment, avoid: [key, ...(assignment.avoid ?? [])] }, env).chosen;
   Object.assign(reporter.target, { chosen: { ...chosen, key, usable } });

@@ -8,7 +8,7 @@ import { isUnfinished } from "./task.ts";
 import { fold } from "./text.ts";
 import { halt, lift } from "./transitions.ts";
 
-export const VISIBILITIES = ["PRIVATE", "INTERNAL", "PUBLIC"] as const;
+const VISIBILITIES = ["PRIVATE", "INTERNAL", "PUBLIC"] as const;
 export type Visibility = (typeof VISIBILITIES)[number];
 
 /** Whatever agents read can end up in what they write, so content flows only to where no more people see it. */

@@ -6,7 +6,7 @@ import { type Agent, builtInAgent } from "./team.ts";
 /** What follows the colon of the label that starts one. */
 export const DRILL = "questline-doctor";
 /** All that it writes. */
-export const DRILL_FILE = `${DRILL}.txt`;
+const DRILL_FILE = `${DRILL}.txt`;
 
 const SCRIPT = `cat >/dev/null
 if [ "$QUESTLINE_ASSIGNMENT" = implement ]; then

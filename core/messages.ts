@@ -169,8 +169,8 @@ export const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
-/** Also the heartbeat. */
-export const Progress = z.object({
+/** What runs an assignment, and what it has used. */
+const Running = z.object({
   assignment: z.number(),
   cli: brief(100).optional(),
   model: brief(100).optional(),
@@ -178,6 +178,10 @@ export const Progress = z.object({
   usage: Usage.optional(),
   /** Model, context use and usage limits, or what the config's `status_line` printed. */
   status: brief(LIMITS.activityChars).optional(),
+});
+
+/** Also the heartbeat. */
+export const Progress = Running.extend({
   step: brief(LIMITS.activityChars),
   activity: z.array(brief(LIMITS.activityChars)).overwrite((lines) => lines.slice(-LIMITS.activityLines)),
 });
@@ -216,6 +220,13 @@ export const Checkpoint = z.object({
     .optional(),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
+
+/** Another target may do what this one could not. */
+export const TargetFailure = z.enum(["rate_limit", "auth", "not_installed"]);
+
+export function isTargetFailure(failure: Failure): failure is z.infer<typeof TargetFailure> {
+  return TargetFailure.safeParse(failure).success;
+}
 
 export const FAILURES = [
   "no_result",
@@ -268,13 +279,7 @@ export const Verification = z.object({
 });
 export type Verification = z.infer<typeof Verification>;
 
-export const Finish = z.object({
-  assignment: z.number(),
-  cli: brief(100).optional(),
-  model: brief(100).optional(),
-  chosen: Chosen.optional(),
-  usage: Usage.optional(),
-  status: brief(LIMITS.activityChars).optional(),
+export const Finish = Running.extend({
   /** What the worker was given. Any writer can edit the ledger's record of that, so a gate's verdict counts only if they agree. */
   about: z.object({ kind: z.string(), agent: z.string(), commit: Sha, parent: Sha }).optional(),
   /** What the agent could not be given of the discussion. */

@@ -1,6 +1,6 @@
 // What agents and people say to each other, and what work costs. Part of the ledger's format.
 import * as z from "zod";
-import { FAILURES } from "./messages.ts";
+import { FAILURES, TargetFailure } from "./messages.ts";
 import { Permissions, ROLE_NAMES } from "./roles.ts";
 import { Sha } from "./schema.ts";
 import { WorkKind } from "./stop.ts";
@@ -96,7 +96,7 @@ export type Setback = z.infer<typeof Setback>;
 /** A target that cannot be used for now. */
 export const Limit = z.object({
   key: z.string(),
-  failure: z.enum(["rate_limit", "auth", "not_installed"]),
+  failure: TargetFailure,
   at: z.number(),
   /** Only ever what the provider or the CLI reported. */
   resetAt: z.number().nullable(),

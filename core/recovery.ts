@@ -5,7 +5,7 @@ import type { Context, Facts } from "./facts.ts";
 import { type Assigned, isQuest, type Ledger, taskOf } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { unread } from "./mail.ts";
-import type { Chosen, Failure } from "./messages.ts";
+import { type Chosen, type Failure, isTargetFailure } from "./messages.ts";
 import { giveUpReplanning } from "./planning.ts";
 import type { Setback } from "./records.ts";
 import { agentNamed } from "./staff.ts";
@@ -29,7 +29,7 @@ export function recover(ledger: Ledger, work: Assigned, failing: Failing, contex
   const { failure, detail } = failing;
   const stop = { reason: "failed", kind: work.kind, failure, detail } as const;
   const record = taskOf(ledger, work.task) ?? ledger;
-  const isTargets = ["rate_limit", "limited", "auth", "not_installed"].includes(failure);
+  const isTargets = failure === "limited" || isTargetFailure(failure);
   // None of these is the work's fault, so none counts as a restart. The budget bounds them.
   const isInterruption = isTargets || failure === "handover" || failure === "budget";
   const shown = ledger.quest?.messages.filter(({ readBy }) => readBy === work.id) ?? [];
@@ -90,7 +90,7 @@ function changeTarget(
   const key = chosen?.key ?? "";
   if (!agent) return;
   noteUsable(ledger, agent, chosen?.usable.length ? chosen.usable : [key]);
-  if (failure === "rate_limit" || failure === "auth" || failure === "not_installed") {
+  if (isTargetFailure(failure)) {
     noteLimit(ledger, { key, failure, resetAt: failure === "rate_limit" ? (resetAt ?? null) : null }, context);
   }
   const limit = blockingLimit(ledger, agent, context);

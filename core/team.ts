@@ -1,5 +1,5 @@
 import type { Target } from "./config.ts";
-import { type AgentTool, type Permissions, type Role, ROLE_NAMES, roleNamed, ROLES, standardTools } from "./roles.ts";
+import { type AgentTool, type Permissions, type Role, roleNamed, ROLES, standardTools } from "./roles.ts";
 import { fold } from "./text.ts";
 
 export const ASSIGNMENT_KINDS = ["plan", "implement", "review", "security"] as const;
@@ -71,10 +71,6 @@ export function builtInAgent(role: Role, targets: Target[]): Agent {
     targets,
     ...blank,
   };
-}
-
-export function builtInTeam(targets: Target[]): Agent[] {
-  return ROLE_NAMES.map((role) => builtInAgent(role, targets));
 }
 
 /**

@@ -19,7 +19,7 @@ export interface StatusFacts {
   limits: UsageLimit[];
 }
 
-export function describeStatus({ cli, model, context: { tokens, window }, usage, limits }: StatusFacts): string {
+function describeStatus({ cli, model, context: { tokens, window }, usage, limits }: StatusFacts): string {
   const share = tokens && window ? ` of ${short(window)} (${Math.round((100 * tokens) / window)}%)` : "";
   const parts = [
     model ?? cli,

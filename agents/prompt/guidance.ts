@@ -6,7 +6,7 @@ import { INSTRUCTION_LIMITS, type Instructions } from "../instructions.ts";
 import { firstOf, instructions, type Part, section } from "./blocks.ts";
 
 /** Skills that do not fit in this are given by their description. */
-export const INLINE_SKILL_CHARS = 40_000;
+const INLINE_SKILL_CHARS = 40_000;
 const DESCRIPTION_CHARS = 1_024;
 const LISTED_FILES = 50;
 

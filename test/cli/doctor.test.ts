@@ -4,7 +4,8 @@ import { readSite } from "../../cli/doctor/site.ts";
 import { lockText } from "../../cli/init/installed.ts";
 import { GATE_RULESET, labels, LEDGER_RULESET, LOCK_PATH } from "../../cli/installation.ts";
 import { ACTION_PATH, CONFIG_PATH, GATE, WORKFLOW_PATH } from "../../core/names.ts";
-import { folder, questline, userEnv } from "../support/command.ts";
+import { questline, userEnv } from "../support/command.ts";
+import { folder } from "../support/folder.ts";
 import { at, type Story, story } from "../support/story.ts";
 
 /** Each finding that is not `ok`, as a line. */

@@ -6,7 +6,8 @@ import { createInterface } from "node:readline";
 import { Octokit } from "@octokit/rest";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { folder, questline } from "../support/command.ts";
+import { questline } from "../support/command.ts";
+import { folder } from "../support/folder.ts";
 import { agentSource } from "../support/script.ts";
 import { at, configText, eventually } from "../support/story.ts";
 

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { createLog } from "../../cli/serve/log.ts";
-import { folder, questline } from "../support/command.ts";
+import { questline } from "../support/command.ts";
+import { folder } from "../support/folder.ts";
 import { eventually, story } from "../support/story.ts";
 
 const linesOf = (stdout: string) => stdout.split("\n").map((line) => JSON.parse(line));

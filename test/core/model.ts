@@ -10,7 +10,8 @@ import { NOTHING } from "../../core/records.ts";
 import type { Report } from "../../core/reports.ts";
 import type { Demand } from "../../core/slots.ts";
 import { issueChanges } from "../../core/task-issues.ts";
-import { builtInTeam } from "../../core/team.ts";
+import { ROLE_NAMES } from "../../core/roles.ts";
+import { builtInAgent } from "../../core/team.ts";
 import { liveJobs } from "../../core/transitions.ts";
 
 export type Result = "good" | "bad" | "crash" | "empty";
@@ -57,7 +58,7 @@ export class Model {
       targets: [{ cli: "any" }],
       ...settings,
     });
-    const agents = builtInTeam(config.targets).map((agent) =>
+    const agents = ROLE_NAMES.map((role) => builtInAgent(role, config.targets)).map((agent) =>
       agent.role === "qa" ? { ...agent, maxParallel: 1 } : agent,
     );
     const knowledge = { organisation: "", repository: "" };

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { folder, questline, userEnv } from "../support/command.ts";
+import { questline, userEnv } from "../support/command.ts";
+import { folder } from "../support/folder.ts";
 import { at, eventually, hasSandbox, held, type Story, story } from "../support/story.ts";
 
 const config = { targets: [{ cli: "claude" }], verify: ["test -f README.md"] };

@@ -6,7 +6,8 @@ import { readSite } from "../../cli/doctor/site.ts";
 import { GATE_RULESET, labels } from "../../cli/installation.ts";
 import { Mirror, Moved, workSteps } from "../../cli/uninstall/work.ts";
 import { GATE } from "../../core/names.ts";
-import { folder, questline, userEnv } from "../support/command.ts";
+import { questline, userEnv } from "../support/command.ts";
+import { folder } from "../support/folder.ts";
 import { at, delivered, type Story, story } from "../support/story.ts";
 
 async function cloneOf(it: Story) {

@@ -88,7 +88,7 @@ test("agent text cannot ping people, close issues or pose as a command, and too 
     ...(await it.comments()),
     ...tasks.flatMap((task) => [task.title, task.body]),
     ...(await it.reviews(number)).map((review) => review.body),
-    ...(await it.checks()).map(({ output }) => output.summary?.replace(/^```text\n[^]*?^```/gm, "")),
+    ...(await it.checks()).map(({ output }) => output.summary?.replace(/^(`{3,})text\n[^]*?^\1$/gm, "")),
   ];
   for (const text of texts) expect(text).not.toMatch(/@admin|#2\b|^\W*\/quest|<img|<b>/m);
   expect(body).toMatch(/Closes #1[^]*\[cut][^]*\[cut: too long for GitHub][^]*Security approved/);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { onlyWithServer } from "../support/modes.ts";
-import { agentSource, type Script } from "../support/script.ts";
+import { agentSource, INTERRUPTED } from "../support/script.ts";
 import { at, delivered, eventually, story } from "../support/story.ts";
 
 type Story = Awaited<ReturnType<typeof story>>;
@@ -139,14 +139,6 @@ describe("events are hints", () => {
 });
 
 describe("no work is lost", () => {
-  const INTERRUPTED = {
-    implement: async (agent) => {
-      if (agent.fs.existsSync("half.txt")) return agent.done();
-      agent.write("half.txt", "half\n");
-      return await agent.hang();
-    },
-  } satisfies Script;
-
   test("a job that is cancelled in Actions saves its files, and the next job goes on from them", async () => {
     const it = await story({ script: INTERRUPTED });
     await it.start();

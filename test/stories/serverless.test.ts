@@ -2,7 +2,7 @@
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { GATE, WORKFLOW_FILE, WORKFLOW_PATH } from "../../core/names.ts";
-import type { Script } from "../support/script.ts";
+import { INTERRUPTED } from "../support/script.ts";
 import { at, delivered, eventually, rested, type Story, story } from "../support/story.ts";
 
 const mode = "actions";
@@ -10,14 +10,6 @@ const CI = "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    st
 
 const started = (it: Story) => it.github.jobs().filter(({ startedAt }) => startedAt !== undefined);
 const namesOf = (it: Story) => started(it).map(({ name }) => name.replace("questline/", ""));
-
-const INTERRUPTED = {
-  implement: async (agent) => {
-    if (agent.fs.existsSync("half.txt")) return agent.done();
-    agent.write("half.txt", "half\n");
-    return await agent.hang();
-  },
-} satisfies Script;
 
 test("with GITHUB_TOKEN alone, a chain of tasks takes five jobs, and other events start no runner", async () => {
   const it = await delivered({

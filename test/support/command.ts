@@ -1,12 +1,10 @@
 // The built command, run as a user runs it.
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { execa, type Options } from "execa";
 import { onTestFinished } from "vitest";
 import type { Story } from "./story.ts";
 
-const CLI = resolve("dist/cli/questline.js");
+export const CLI = resolve("dist/cli/questline.js");
 
 export function questline(args: string[], options: Pick<Options, "cwd" | "env"> = {}) {
   const env = { PATH: process.env.PATH, ...options.env };
@@ -22,16 +20,6 @@ export function questline(args: string[], options: Pick<Options, "cwd" | "env"> 
     await run;
   });
   return run;
-}
-
-export async function folder(files: Record<string, string> = {}) {
-  const dir = await mkdtemp(join(tmpdir(), "questline-test-"));
-  onTestFinished(() => rm(dir, { recursive: true, force: true }));
-  for (const [path, text] of Object.entries(files)) {
-    await mkdir(join(dir, path, ".."), { recursive: true });
-    await writeFile(join(dir, path), text);
-  }
-  return dir;
 }
 
 /** What a person sets to point the command at the stand-in. */

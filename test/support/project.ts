@@ -1,17 +1,15 @@
 // A user's repository and home, and `questline run` in it with a script on its input.
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { CLI } from "./command.ts";
+import { folder } from "./folder.ts";
 import { hasSandbox } from "./story.ts";
-
-const CLI = resolve("dist/cli/questline.js");
 
 /** The paths of `files` start with `repo/`, `home/` or `bin/`. */
 export async function project(files: Record<string, string>) {
-  const dir = await mkdtemp(join(tmpdir(), "questline-test-"));
-  onTestFinished(() => rm(dir, { recursive: true, force: true }));
+  const dir = await folder();
   const write = async (more: Record<string, string>) => {
     for (const [path, text] of Object.entries(more)) {
       await mkdir(dirname(join(dir, path)), { recursive: true });

@@ -32,6 +32,15 @@ const OBLIGING: Required<Script> = {
   security: (agent) => agent.approve(),
 };
 
+/** Writes half of its work and hangs, and is done once it finds that half again. */
+export const INTERRUPTED = {
+  implement: async (agent) => {
+    if (agent.fs.existsSync("half.txt")) return agent.done();
+    agent.write("half.txt", "half\n");
+    return await agent.hang();
+  },
+} satisfies Script;
+
 export function agentSource(script: Script) {
   const steps = Object.entries({ ...OBLIGING, ...script }).map(([kind, step]) => `${kind}: ${String(step)}`);
   return `const fs = require("node:fs"), { dirname } = require("node:path"), { spawnSync } = require("node:child_process");
