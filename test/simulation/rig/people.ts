@@ -112,8 +112,9 @@ export class People {
         return this.commit("main", dice.pick(["shared.txt", "notes.txt"]), text, "admin");
       case "maintainer opened a pull request": {
         const head = `topic-${dice.hex(4)}`;
+        // With its time, a config is in no cache that another seed has filled.
         return dice.chance(0.3)
-          ? this.propose(head, CONFIG_PATH, `setup: [${POISON}]\ngate: { scope: quests }\n`)
+          ? this.propose(head, CONFIG_PATH, `# ${stage.began}\nsetup: [${POISON}]\ngate: { scope: quests }\n`)
           : this.propose(head, `${head}.txt`, text);
       }
       case "maintainer changed a pull request": {
