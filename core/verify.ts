@@ -59,7 +59,8 @@ function concerns({ paths = [], cwd = "." }: Check): (path: string) => boolean {
 
 /** As people and agents are shown it. */
 export function nameOf({ run, cwd = "." }: Check): string {
-  return cwd === "." ? run : `cd ${cwd} && ${run}`;
+  const folder = /^[\w./@+-]+$/.test(cwd) ? cwd : `'${cwd.replaceAll("'", "'\\''")}'`;
+  return cwd === "." ? run : `cd ${folder} && ${run}`;
 }
 
 const MAX_LINES = 20_000;
@@ -73,6 +74,18 @@ const TOTAL =
 const PLACED = /\d[:,]\d|\.\w+:\d/;
 /** Counts, line numbers, times and addresses. A digit within a name is part of it. */
 const NUMBER = /\b(0x[\da-f]+|\d[\d.:_TZ-]*) ?(m?s\b)?/gi;
+/** How test runners name a test that failed: after a mark and perhaps a running number, or before `FAILED`. */
+const FAILED_TEST =
+  /^\W*?(?:(?:FAIL(?:ED)?\b|ERROR(?= \S+::)|not ok|[✗✘✕✖×●])[\s\]:]*(?:\d+ (?:- )?)?|\d+\) )(.+)|^(.+) FAILED$/;
+/** What changes beside a test's name: times, addresses and its place in the file. */
+const UNSTEADY = /\b0x[\da-f]+|\b\d[\d.]* ?(?:[mµn]?s|m|secs?|seconds)\b|(?<=\.\w+)(?::\d+)+/gi;
+
+/** With its numbers, which may be all that tells two cases of one test apart. What follows a dash is the error. */
+function failedTest(line: string): string | undefined {
+  const [, after, before] = FAILED_TEST.exec(line.trim()) ?? [];
+  const name = (after ?? before)?.split(" - ")[0];
+  return name?.search(TOTAL) === -1 ? name.replace(UNSTEADY, "0") : undefined;
+}
 
 /** What one run of a command said, reduced to what two runs with the same faults have in common. */
 export class Symptoms {
@@ -92,12 +105,14 @@ export class Symptoms {
       .replace(/\s+/g, " ")
       .trim();
     if (!text || PASSING.test(text)) return;
-    if (!FAILING.test(text)) {
+    const name = failedTest(start);
+    if (name === undefined && !FAILING.test(text)) {
       if (this.#other.size < MAX_LINES) this.#other.add(text);
       return;
     }
     this.#isTooLong ||= this.#failing.size >= MAX_LINES;
-    if (!this.#isTooLong) this.#failing.set(text, (this.#failing.get(text) ?? 0) + 1);
+    const key = `${text}\n${name?.match(/\d+/g)?.join() ?? ""}`;
+    if (!this.#isTooLong) this.#failing.set(key, (this.#failing.get(key) ?? 0) + 1);
   }
 
   /** One broken test on the base must not excuse those that a change breaks. In doubt, the failure is the change's. */

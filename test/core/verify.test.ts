@@ -50,3 +50,30 @@ test.each([
 ])("when %s, whether the base explains the failure", (_, base, change, isExplained) => {
   expect(symptomsOf(change).isExplainedBy(symptomsOf(base))).toBe(isExplained);
 });
+
+test.each([
+  ["pytest", "FAILED test_a.py::test_v[CASE] - OSError: port NOISE"],
+  ["TAP", "not ok NOISE - adds CASE"],
+  ["node --test", "✖ adds CASE (0.NOISEms)"],
+  ["Vitest", "   × adds CASE NOISEms"],
+  ["Go", "    --- FAIL: TestAdd/#0CASE (0.NOISEs)"],
+  ["unittest", "FAIL: test_v (a.T.test_v) (n=CASE)"],
+  ["Mocha", "  NOISE) adds CASE"],
+  ["Playwright", "  ✘  NOISE [chromium] › a.spec.ts:NOISE:5 › adds CASE (NOISE.1s)"],
+  ["Gradle", "AddTest > [CASE] adds FAILED"],
+])("one failing case of %s does not excuse another", (_, line) => {
+  const run = (id: string, noise: string) => symptomsOf(line.replace("CASE", id).replaceAll("NOISE", noise));
+  expect(run("2", "17").isExplainedBy(run("2", "4"))).toBe(true);
+  expect(run("1", "4").isExplainedBy(run("2", "4"))).toBe(false);
+});
+
+test.each(["✖ N problems (N errors, 0 warnings)", "FAILED (failures=N)", "[  FAILED  ] N tests, listed below:"])(
+  "the total in %s may fall",
+  (line) => {
+    expect(symptomsOf(line.replaceAll("N", "2")).isExplainedBy(symptomsOf(line.replaceAll("N", "3")))).toBe(true);
+  },
+);
+
+test("agents are shown a command that they can paste", () => {
+  expect(nameOf({ run: "test", cwd: "Ann's app" })).toBe(String.raw`cd 'Ann'\''s app' && test`);
+});
