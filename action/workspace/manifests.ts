@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { join } from "node:path/posix";
 import { SUBMODULE, type Entries } from "./store.ts";
 
 /** The files that decide what `setup` installs. `*` stands for any part of a name. */
@@ -17,11 +18,25 @@ const MANIFESTS = `
 const names = MANIFESTS.trim().replaceAll(".", "\\.").replaceAll("*", "[^/]*").split(/\s+/);
 const MANIFEST = new RegExp(`(^|/)(${names.join("|")})$`, "i");
 
+/** Programs that take their commands from a file which they need not be told. */
+const RECIPES = new Map([
+  ["make", ["Makefile", "makefile", "GNUmakefile"]],
+  ["just", ["justfile", "Justfile", ".justfile"]],
+  ["task", ["Taskfile.yml", "Taskfile.yaml"]],
+]);
+
+/** The paths that a command may mean: from the root, and from each folder that it enters. */
+function namedBy(command: string): string[] {
+  const words = command.replace(/(\$\w+|\$\{\w+\}|\$\([^()]*\))"?\//g, "").split(/[\s"';&|<>()=]+/);
+  const entered = words.filter((_, index) => /^(cd|pushd|-C)$/.test(words[index - 1] ?? ""));
+  const folders = new Set([".", ...entered, join(".", ...entered)]);
+  const files = words.flatMap((word) => RECIPES.get(word) ?? word);
+  return [...folders].flatMap((folder) => files.map((file) => join(folder, file)));
+}
+
 /** Equal for two trees when one run of setup serves both. A script that a command names counts as a manifest, as does a submodule. */
 export function setupKey(commands: readonly string[], entries: Entries): string {
-  const named = new Set(
-    commands.flatMap((command) => command.split(/[\s"';&|<>()=]+/)).map((word) => word.replace(/^\.\//, "")),
-  );
+  const named = new Set(commands.flatMap(namedBy));
   const manifests: string[] = [];
   for (const [path, { id, mode }] of entries) {
     if (mode === SUBMODULE || MANIFEST.test(path) || named.has(path)) manifests.push(`${path}\0${id}`);

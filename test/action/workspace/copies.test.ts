@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { setupKey } from "../../../action/workspace/manifests.ts";
 import { plant, scratch } from "../sandbox/harness.ts";
 import { contents, scriptedSetup, sh, startWorkspace } from "./harness.ts";
 
@@ -45,6 +46,16 @@ test("setup runs again when the commands, a script they name or a manifest at an
   expect(await runsAfter(origin.commit({ "a/b/requirements-dev.txt": "x" }))).toBe(3);
   expect(await runsAfter(origin.commit({ "tools/prepare": "true" }))).toBe(4);
   expect(await runsAfter(commit, ["other"])).toBe(5);
+});
+
+test.each([
+  ["cd api && ./prepare.sh", "api/prepare.sh", "web/prepare.sh"],
+  ["cd api\ncd tools\nsh ../prepare.sh", "api/prepare.sh", "api/tools/prepare.sh"],
+  ['sh "$PWD/tools/prepare.sh"', "tools/prepare.sh", "prepare.sh"],
+  ["make -C api deps", "api/Makefile", "web/Makefile"],
+])("the setup %j depends on %s and not on %s", (command, used, other) => {
+  const keyWith = (path: string, id: string) => setupKey([command], new Map([[path, { mode: "100644", id }]]));
+  expect([used, other].map((path) => keyWith(path, "1") === keyWith(path, "2"))).toEqual([false, true]);
 });
 
 test("a failed setup gives no copy and is not remembered", async () => {
