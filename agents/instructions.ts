@@ -1,5 +1,6 @@
 // Which of a repository's instruction files concern a piece of work.
 import { posix } from "node:path";
+import { ACTION_PATH } from "../core/names.ts";
 import { pathMatcher } from "../core/paths.ts";
 import { frontMatterField } from "./front-matter.ts";
 
@@ -34,7 +35,10 @@ export async function findInstructions(
 ): Promise<Instructions> {
   const forAll = FOR_ALL.flatMap((name) => files.filter((path) => name.test(path)));
   const byGlob = files.filter((path) => BY_GLOB.test(path));
-  const nested = files.filter((path) => NESTED.test(path) && !forAll.includes(path));
+  // The installed Action has the roles' own AGENTS.md, which say nothing about the repository.
+  const nested = files.filter(
+    (path) => NESTED.test(path) && !forAll.includes(path) && !path.startsWith(`${ACTION_PATH}/`),
+  );
   const touched = byGlob.length + nested.length > 0 ? pathsIn(scope, files) : [];
   const folders = new Set(touched.flatMap(withFolders));
   const isNear = (path: string): boolean => folders.has(posix.dirname(path));
