@@ -20,6 +20,9 @@ export interface Failure {
 /** What Node says when it goes past the proxy. */
 const NO_NETWORK = /getaddrinfo E|ENETUNREACH|fetch failed/;
 
+const ENTER_FOLDER =
+  '[ -d "./$1" ] || { echo "Nothing ran: there is no folder $1. Check the cwd of this verify entry in .github/questline.yml."; exit 1; }; cd "./$1"; shift';
+
 /** Leaves room for the worker's own words within what the hub keeps. */
 const OUTPUT_CHARS = LIMITS.outputChars - 2_000;
 
@@ -81,7 +84,7 @@ export async function runCommand(
     reporter.activity(line);
   };
   // With -e, as in a workflow's `run`, a script of several lines fails when any of them does.
-  const script = check.cwd ? [`cd "./$1"; shift; ${check.run}`, SHELL, check.cwd] : [check.run];
+  const script = check.cwd ? [`${ENTER_FOLDER}; ${check.run}`, SHELL, check.cwd] : [check.run];
   const argv = [SHELL, "-e", "-c", ...script];
   const ran = await runInSandbox(work, { argv, env, copy, signal, onLine, minutes: check.timeout });
   const { exitCode } = ran;

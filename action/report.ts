@@ -81,13 +81,20 @@ function accountOf(duty: Duty, outcome: Outcome | undefined): Account {
   return { ...checked, details: [quote(summary), ...checked.details] };
 }
 
-function verified({ passed = [], failed, weakened = [] }: Partial<Verification> = {}): Account {
+function verified({ passed = [], failed, inherited = [], weakened = [] }: Partial<Verification> = {}): Account {
   const lines = [
     ...passed.map((command) => `Passed: ${command}`),
+    ...inherited.map(({ command }) => `Failed as on the base branch: ${command}`),
     ...(failed ? [`Failed: ${failed.command}`] : []),
     ...weakened.map(({ path, how }) => `Weakened test in ${path}: ${how}`),
   ];
-  const headline = failed ? "verification failed" : passed.length > 0 ? "done and verified" : "done";
+  const done =
+    inherited.length > 0
+      ? `done, with ${count(inherited.length, "command")} failing as on the base branch`
+      : passed.length > 0
+        ? "done and verified"
+        : "done";
+  const headline = failed ? "verification failed" : done;
   return { isGood: !failed, headline, details: [list(lines), output(failed?.output ?? "")] };
 }
 

@@ -40,9 +40,8 @@ export async function fillSubmodules(source: Source, root: string, entries: Entr
         await store.git(["read-tree", "--reset", "-u", entry.id], { index, workTree, converts: true });
         queue.push({ prefix: `${name}/`, url, entries: await store.entries(entry.id) });
       } catch (error) {
-        log?.(
-          `The submodule ${JSON.stringify(name)} is left empty: ${(error as Error).message.split("\n")[0]}. ${ADVICE}`,
-        );
+        const cause = (error as Error).message.split("\n")[0]?.replace(/\.$/, "");
+        log?.(`The submodule ${JSON.stringify(name)} is left empty: ${cause}. ${ADVICE}`);
       }
     }
   }

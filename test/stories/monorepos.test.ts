@@ -25,7 +25,11 @@ test("a failure that the base has too is reported and not repaired, and excuses 
   const it = await delivered({
     files: { "old.broken": "" },
     config: {
-      verify: ["for name in *.broken; do echo FAIL $name; done; exit 1", "echo ran the next"],
+      verify: [
+        "for name in *.broken; do echo FAIL $name; done; exit 1",
+        { run: "true", cwd: "typo" },
+        "echo ran the next",
+      ],
       merge: "auto",
       ci_wait_minutes: 0.001,
     },
@@ -42,6 +46,8 @@ test("a failure that the base has too is reported and not repaired, and excuses 
   expect([more, ran(it)]).toEqual([[], ["the next"]]);
   expect(it.runs("review")[0]!.prompt).toMatch(/as they do on the base branch[^]*FAIL old\.broken/);
   expect((await it.pull()).body).toMatch(/## Failing on the base branch too[^]*FAIL old\.broken/);
+  expect((await it.pull()).body).toContain("Nothing ran: there is no folder typo.");
+  expect(it.github.jobs()[0]!.log).toContain("round 2: done, with 2 commands failing as on the base branch");
   // There is no CI, so nothing at all has passed.
   expect([(await it.pull()).merged, await it.status()]).toEqual([
     false,
