@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { directorySource, type LoadedTeam, loadTeam, type Problem, type Source } from "../agents/loader/index.ts";
 import { CONFIG_PATH, WORKFLOW_PATH } from "../core/names.ts";
 import { count } from "../core/text.ts";
+import { strandedProblems } from "./stranded.ts";
 import { printable } from "./terminal.ts";
 import { UserError } from "./user-error.ts";
 
@@ -49,16 +50,19 @@ export function problemLine({ file, line, severity, message }: Problem): string 
   return printable(`${file}:${line}: ${severity}: ${message}`.replaceAll("\n", " "));
 }
 
-/** A broken file's settings are missing from the team, and would make a sound workflow look stale. */
-async function workflowProblems(root: string, team: LoadedTeam): Promise<Problem[]> {
-  if (team.problems.some(({ severity }) => severity === "error") || !existsSync(join(root, WORKFLOW_PATH))) return [];
-  return await (await import("./init/behind.ts")).workflowProblems(root, team);
+/** A broken file's settings are missing from the team, and would make sound targets or a sound workflow look wrong. */
+async function laterProblems(root: string, team: LoadedTeam): Promise<Problem[]> {
+  if (team.problems.some(({ severity }) => severity === "error")) return [];
+  const behind = existsSync(join(root, WORKFLOW_PATH))
+    ? await (await import("./init/behind.ts")).workflowProblems(root, team)
+    : [];
+  return [...strandedProblems(team), ...behind];
 }
 
 export async function validate(directory: string, options: TeamOptions): Promise<void> {
   const team = await teamIn(directory, options);
   const { agents, commands } = team;
-  const problems = [...team.problems, ...(await workflowProblems(directory, team))];
+  const problems = [...team.problems, ...(await laterProblems(directory, team))];
   if (options.json) {
     const shown = agents.map(({ name, role, tools, permissions, source }) => ({
       name,

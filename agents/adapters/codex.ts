@@ -30,7 +30,9 @@ export const codex: Adapter = {
   door: "mcp",
   capabilities: ["mcp", "web_search", "images", "directories"],
   cannotEnforce: (tools) =>
-    tools.includes("shell") ? undefined : "it reads files only through a shell, which this agent may not have here",
+    tools.includes("shell")
+      ? undefined
+      : "it reads files only through a shell, which this agent may not have here. Add `opencode` to `targets`: it takes the same key",
   buildInvocation({ assignment, target, prompt, program = "codex", logins: [login], state, resume, tools, ...given }) {
     const server = { default_tools_approval_mode: "approve", tool_timeout_sec: TOOL_CALL_MS / 1000 };
     const config = {

@@ -1,11 +1,10 @@
 // Which secrets reach the jobs. GitHub shows their names and never their values, so a wrong key passes here.
-import { candidatesFor } from "../../agents/adapters/candidates.ts";
 import { KEY_NAMES, SECRET_NAMES } from "../../agents/adapters/index.ts";
 import { workflowSecrets } from "../../agents/workflow-secrets.ts";
 import { unless } from "../../app/github/errors.ts";
-import type { Assignment } from "../../core/messages.ts";
 import { isMapping } from "../../core/yaml.ts";
 import { APP_ENVIRONMENT, APP_SECRETS } from "../installation.ts";
+import { strandedAgents } from "../stranded.ts";
 import { fault, orElse, type Result, warning } from "./finding.ts";
 import type { InstalledSite } from "./site.ts";
 import { RUN_INIT, workerStep, workflowOf } from "./workflow.ts";
@@ -40,22 +39,17 @@ export async function checkModelSecrets(site: InstalledSite): Promise<Result[]> 
   };
   const own = workflowSecrets(rules.config, rules.agents).filter((name) => !SECRET_NAMES.includes(name));
   const keys = [...KEY_NAMES, ...own].filter(isSet);
-  const secrets = Object.fromEntries(keys.map((name) => [name, "set"]));
-
-  const stuck = rules.agents.flatMap((agent) => {
-    // The worker's own choice, which reads no more of an assignment than this.
-    const kind = agent.role === "security" ? "security" : agent.editsFiles ? "implement" : "review";
-    const assignment = { agent, kind, capabilities: [], rules: { config: rules.config } } as unknown as Assignment;
-    const { candidates, unfit } = candidatesFor(assignment, secrets);
-    return candidates.length > 0 ? [] : { name: agent.name, why: unfit.join(" ") };
-  });
+  const stuck = strandedAgents(rules, keys);
   // With no key at all, agents' reasons differ too little to be worth telling apart.
   const groups = Map.groupBy(stuck, ({ why }) => (keys.length > 0 ? why : stuck[0]?.why));
   const page = `${url}/settings/secrets/actions`;
   return orElse(
     [
       ...[...groups].map(([why, agents]) =>
-        fault(`No target can run ${agents.map(({ name }) => name).join(", ")}.`, `One is enough, at ${page}. ${why}`),
+        fault(
+          `No target can run ${agents.map(({ name }) => name).join(", ")}.`,
+          `Put one of these right. ${why} Secrets go in ${page}`,
+        ),
       ),
       ...[...KEY_NAMES.filter((name) => stored.includes(name)), ...own]
         .filter((name) => !isSet(name))

@@ -28,7 +28,7 @@ ${toolchains ? `toolchains:${toolchains}` : '# toolchains: {node: "24"}'}
 # services: {postgres: {image: "postgres:17", ports: [5432], env: {POSTGRES_PASSWORD: test}}}
 
 # The agent CLIs, in order of preference. Without this, whichever has its key among the repository's secrets.
-# targets: [claude, codex]
+# targets: [claude, codex, opencode]
 `;
 }
 
@@ -40,7 +40,7 @@ export const ORGANISATION_CONFIG = `# Questline's config for every repository of
 #   We write commit subjects in the imperative.
 
 # Defaults, which a repository can replace.
-# targets: [claude, codex]
+# targets: [claude, codex, opencode]
 # runs_on: [self-hosted, linux]
 
 # Bounds, which a repository can only tighten.

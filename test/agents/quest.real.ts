@@ -54,7 +54,7 @@ function replies({ read, write, shell, mcp }: Cli, prompt: string) {
   return [shell("env"), ...rewrite(FIRST_TRY), write("test/read.test.js", TEST), done("Added readNote.")];
 }
 
-async function questWith(targets: object[], secrets: Record<string, string>, { toolCache }: ScriptedModel) {
+async function questWith(targets: object[] | undefined, secrets: Record<string, string>, { toolCache }: ScriptedModel) {
   const it = await story({
     fresh: true,
     files: await filesIn(SAMPLE_DIR),
@@ -94,6 +94,17 @@ test.each(Object.entries(CLIS))(
     expect(await it.file("main", SOURCE)).toContain(`${CHECK}\n  ${READ}.catch(() => null);`);
   },
 );
+
+test("with no `targets` and only an OpenAI key, Codex does the work and OpenCode the security review", async () => {
+  const { codex, opencode } = CLIS;
+  const model = await scriptedModel((prompt) =>
+    replies(prompt.includes("# Role: security") ? opencode : codex, prompt),
+  );
+  const { it, runs } = await questWith(undefined, codex.secrets(model), model);
+  expect([...new Set(runs)]).toEqual(["lead:codex", "dev:codex", "reviewer:codex", "security:opencode"]);
+  expect(await it.merge()).toBe(200);
+  expect(await it.file("main", SOURCE)).toContain(CHECK);
+});
 
 test("Claude Code writes half of a change and hits its limit, and Codex finishes it", async () => {
   const { claude, codex, gemini } = CLIS;

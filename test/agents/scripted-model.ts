@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, request as forward, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { networkInterfaces } from "node:os";
 import { json } from "node:stream/consumers";
@@ -46,7 +46,7 @@ export async function scriptedModel(script: Script) {
   return {
     requests,
     url: mock.url,
-    codeModeUrl: await serveCodeMode(reply),
+    codeModeUrl: await serveCodeMode(reply, mock.url),
     /** Give this to the job as RUNNER_TOOL_CACHE. */
     toolCache: RUNNER_TOOL_CACHE,
     /** What the CLI told the model about each tool call of the last conversation. */
@@ -56,8 +56,8 @@ export async function scriptedModel(script: Script) {
 }
 export type ScriptedModel = Awaited<ReturnType<typeof scriptedModel>>;
 
-/** Codex's models call tools by writing JavaScript, in a kind of item that the mock library lacks. */
-async function serveCodeMode(reply: (request: ChatCompletionRequest) => FixtureResponse) {
+/** Codex's models call tools by writing JavaScript, in a kind of item that the mock library lacks. Other CLIs' requests go on to `plainUrl`. */
+async function serveCodeMode(reply: (request: ChatCompletionRequest) => FixtureResponse, plainUrl: string) {
   async function answer(body, response: ServerResponse, isLoggedIn: boolean) {
     const messages = body.input.map((item) => ({
       role: item.role ?? (item.type.endsWith("_output") ? "tool" : "assistant"),
@@ -97,6 +97,11 @@ async function serveCodeMode(reply: (request: ChatCompletionRequest) => FixtureR
   }
   const server = createServer((request, response) => {
     if (request.url !== "/v1/responses") return void response.writeHead(404).end();
+    if (!String(request.headers.originator).startsWith("codex")) {
+      const onward = forward(plainUrl + request.url, { method: request.method, headers: request.headers });
+      onward.on("response", (given) => given.pipe(response.writeHead(given.statusCode!, given.headers)));
+      return void request.pipe(onward);
+    }
     void json(request).then((body) => answer(body, response, request.headers.authorization === `Bearer ${MODEL_KEY}`));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
