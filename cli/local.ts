@@ -57,9 +57,13 @@ Start a quest (with your own label, if the config names one)
   curl -H 'Authorization: token ${tokens.writer}' ${apiUrl}/repos/${fullName}/issues \\
     -d '{"title": "Say what you want done", "labels": ["quest"]}'
 
-Follow it on the board, by opening ${hub.url} in a browser, or with
+Follow it ${hub.url && `on the board, by opening ${hub.url} in a browser, or `}with
   curl ${apiUrl}/repos/${fullName}/issues/1/comments
 `);
+    if (ci && mode === "actions")
+      console.log(
+        `A quest's CI waits for "Approve workflows to run", as on GitHub. Press it with\n  curl -X POST ${apiUrl}/_local/approve-runs\n`,
+      );
     github.onJobLog((job, line) => console.log(`[run ${job.runId}] ${printable(line)}`));
   }
   await stopped;

@@ -146,6 +146,8 @@ export async function assembleGitHub(
   const stats = (): Stats => ({ jobs: runner.jobs.filter((job) => job.startedAt !== undefined).length, ...api.counts });
 
   app.get("/_local/stats", (context) => context.json(stats()));
+  // The button "Approve workflows to run", for which GitHub has no route.
+  app.post("/_local/approve-runs", (context) => context.json({ approved: triggers ? triggers.approveRuns() : 0 }));
   oidc.mount(app);
   logs.mount(app);
   mountUploads(app, world);

@@ -21,8 +21,8 @@ const ON_DEFAULT_BRANCH = ["issues", "issue_comment", "workflow_run", "check_run
 export interface Triggers {
   /** Starts every workflow that has a schedule, as if its time had come. */
   runSchedules(): Promise<void>;
-  /** Starts the runs that a job's token caused on pull requests, which wait for a writer's approval. */
-  approveRuns(): void;
+  /** Starts the runs that a job's token caused on pull requests, which wait for a writer's approval. Gives how many events had waited. */
+  approveRuns(): number;
 }
 
 /** Where an event's workflows would run, and which of them want to. */
@@ -145,7 +145,7 @@ export function watchTriggers(world: World, runner: Runner, wanted: (path: strin
     else if (event.name === "pull_request" && DEFAULT_TYPES.includes(event.action)) unapproved.push(start);
   });
   return {
-    approveRuns: () => unapproved.splice(0).forEach((start) => start()),
+    approveRuns: () => unapproved.splice(0).map((start) => start()).length,
     async runSchedules() {
       for (const repo of world.repositories.values()) {
         const act: Act = { world, repo, actor: { kind: "user", account: repo.owner } };
