@@ -3,9 +3,9 @@ import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { ACTIONS_APP } from "../app/github/remote.ts";
 import type { Config } from "../core/config.ts";
-import { ACTION_PATH, GATE, LEDGER_BRANCH, needsYouLabel, WORKFLOW_PATH } from "../core/names.ts";
+import { ACTION_PATH, CLOCK_PATH, GATE, LEDGER_BRANCH, needsYouLabel, WORKFLOW_PATH } from "../core/names.ts";
 import { ACTION_DIR } from "./assets.ts";
-import { actionsWorkflow } from "./workflow/actions-mode.ts";
+import { actionsWorkflow, CLOCK_WORKFLOW } from "./workflow/actions-mode.ts";
 import { appWorkflow } from "./workflow/app-mode.ts";
 import type { Mode, WorkflowOptions } from "./workflow/work-job.ts";
 
@@ -46,7 +46,11 @@ export async function installationFiles(
   options: WorkflowOptions,
   action?: Record<string, string | Buffer>,
 ): Promise<Record<string, string | Buffer>> {
-  return { [WORKFLOW_PATH]: workflowText(options), ...(options.uses ? {} : (action ?? (await actionFiles()))) };
+  return {
+    [WORKFLOW_PATH]: workflowText(options),
+    ...(options.mode === "actions" && { [CLOCK_PATH]: CLOCK_WORKFLOW }),
+    ...(options.uses ? {} : (action ?? (await actionFiles()))),
+  };
 }
 
 export interface Label {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Octokit } from "@octokit/rest";
 import { CALLBACK_PATH } from "../app/board/paths.ts";
 import { type HubOptions, type RunningHub, startHub } from "../app/hub.ts";
-import { WORKFLOW_PATH } from "../core/names.ts";
+import { OWN_WORKFLOWS } from "../core/names.ts";
 import { type RepositoryOptions, startGitHub } from "../local/index.ts";
 import { APP_SECRETS, installationFiles, type Mode, rulesets } from "./installation.ts";
 import { readManifest } from "./manifest.ts";
@@ -76,7 +76,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
     app,
     latencyMs,
     observe,
-    runCi: runCi || (mode === "actions" && ((path) => path === WORKFLOW_PATH)),
+    runCi: runCi || (mode === "actions" && ((path) => OWN_WORKFLOWS.includes(path))),
     runnerEnv: { ...machine, ...options.runnerEnv },
   });
   undo.push(() => github.close());
@@ -126,7 +126,7 @@ async function assemble(options: RehearsalOptions, undo: (() => Promise<void>)[]
   return { github, repository, hub, hubOptions: { ...hubOptions, port: hub.port } };
 }
 
-/** In `actions` mode there is no server, and a sweep is the workflow's scheduled run. */
+/** In `actions` mode there is no server, and a sweep is what the clock starts. */
 function scheduleOf(github: GitHub): RunningHub {
   const sweep = async (): Promise<void> => await github.runSchedules?.();
   return { url: "", webhookUrl: "", port: 0, sweep, isBusy: () => false, close: () => Promise.resolve() };

@@ -12,6 +12,10 @@ export const ROLE_BRANCHES = "questline-role/";
 export const LEDGER_HISTORY = "questline/history/";
 export const WORKFLOW_FILE = "questline.yml";
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
+/** The schedule of `actions` mode. GitHub disables all of an idle public repository's workflow if it has one. */
+export const CLOCK_FILE = "questline-clock.yml";
+export const CLOCK_PATH = `.github/workflows/${CLOCK_FILE}`;
+export const OWN_WORKFLOWS = [WORKFLOW_PATH, CLOCK_PATH];
 export const CONFIG_PATH = ".github/questline.yml";
 export const SKILLS_PATH = ".github/questline/skills";
 export const ACTION_PATH = ".github/questline/action";

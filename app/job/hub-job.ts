@@ -20,8 +20,6 @@ const WORK_MS = 12 * 60_000;
 const PATIENCE_MS = 70_000;
 const TRIES = 4;
 const POLL_MS = 20;
-/** After these, open pull requests get a pass even if nothing on them has changed. */
-const THOROUGH = ["schedule", "push"];
 
 export type Occasion = EmitterWebhookEvent<"issues" | "check_run"> | { name: string; payload: object };
 
@@ -63,7 +61,7 @@ async function catchUp(watch: Watch, trunk: { branch: string; commit: string }, 
   const [labelled, changed, pulls] = await Promise.all([
     listLabelled(remote, config.label),
     watch.changedSince(since),
-    THOROUGH.includes(occasion.name) ? listRecentPulls(remote) : [],
+    isThorough(occasion) ? listRecentPulls(remote) : [],
   ]);
 
   const failed = new Map<number, unknown>();
@@ -111,6 +109,12 @@ async function catchUp(watch: Watch, trunk: { branch: string; commit: string }, 
   repository.services.log.info(done.length > 0 ? `Brought up to date: ${done.join(", ")}` : "Nothing has changed.");
   const lines = [...failed].map(([number, error]) => `#${number}: ${String(error)}`);
   if (lines.length > 0) throw new Error(["Some work is left for the next hub job.", ...lines].join("\n"));
+}
+
+/** After a change of the rules, and by the clock, open pull requests get a pass even if nothing on them has changed. */
+function isThorough({ name, payload }: Occasion): boolean {
+  const { inputs } = payload as { inputs?: { sweep?: string } | null };
+  return name === "push" || inputs?.sweep === "true";
 }
 
 /** A replay that fails has saved nothing, or saved how far it got. */

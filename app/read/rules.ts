@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { isTeamFile, loadTeam } from "../../agents/loader/index.ts";
 import { mayFlow } from "../../core/companions.ts";
-import { isWorkflow, WORKFLOW_PATH } from "../../core/names.ts";
+import { isWorkflow, OWN_WORKFLOWS, WORKFLOW_PATH } from "../../core/names.ts";
 import type { Rules, Team } from "../../core/rules.ts";
 import { fold } from "../../core/text.ts";
 import { isRefusal, reasonOf } from "../github/errors.ts";
@@ -46,7 +46,7 @@ export class RulesReader {
     this.related = [...drewOn.keys()];
     const hasWorkflow = source.entries.some(({ path }) => path === WORKFLOW_PATH);
     const hasOtherWorkflows = source.entries.some(
-      ({ path }) => isWorkflow(path) && /\.ya?ml$/.test(path) && path !== WORKFLOW_PATH,
+      ({ path }) => isWorkflow(path) && /\.ya?ml$/.test(path) && !OWN_WORKFLOWS.includes(path),
     );
     return { ...team, commit, hasWorkflow, hasOtherWorkflows, mayWriteWorkflows };
   }

@@ -6,7 +6,7 @@ import { fault, type Finding, ok, type Result, run, warning } from "./finding.ts
 import { checkBranches, checkGate, checkLedger } from "./rules.ts";
 import { checkAppSecrets, checkModelSecrets } from "./secrets.ts";
 import { isInstalled, type Site } from "./site.ts";
-import { checkActions, checkConfig, checkRepository, checkWorkflow, whyNotInstalled } from "./workflow.ts";
+import { checkActions, checkClock, checkConfig, checkRepository, checkWorkflow, whyNotInstalled } from "./workflow.ts";
 
 type Look = () => Result[] | Promise<Result[]>;
 
@@ -35,6 +35,7 @@ export async function examine(site: Site): Promise<Finding[]> {
     config: () => checkConfig(site),
     repository: () => checkRepository(site),
     actions: () => checkActions(site),
+    ...(!hub && { clock: () => checkClock(site) }),
     ...(hub && { hub: () => hub.results, app: () => checkHubsApp(site, hub) }),
     ...(!hub &&
       choices.withApp && {

@@ -1,6 +1,6 @@
 // Whether the workflow and the config can run a quest, and keep the promises when they do.
 import * as z from "zod";
-import { CONFIG_PATH, WORKFLOW_FILE, WORKFLOW_PATH } from "../../core/names.ts";
+import { CLOCK_FILE, CLOCK_PATH, CONFIG_PATH, WORKFLOW_FILE, WORKFLOW_PATH } from "../../core/names.ts";
 import { count, fold } from "../../core/text.ts";
 import { isMapping, parseYaml } from "../../core/yaml.ts";
 import packageJson from "../../package.json" with { type: "json" };
@@ -130,6 +130,15 @@ export async function checkRepository({ octokit, at, url, repository }: Site): P
     ],
     "Issues are on, and the workflow is enabled.",
   );
+}
+
+export async function checkClock({ octokit, at, url, paths, defaultBranch }: Site): Promise<Result[]> {
+  const loss = "so reminders, ended rate limits and forks' pull requests wait for some other hub job.";
+  if (!paths.includes(CLOCK_PATH)) return [warning(`${defaultBranch} has no ${CLOCK_PATH}, ${loss}`, RUN_INIT)];
+  const { data } = await octokit.rest.actions.getWorkflow({ ...at, workflow_id: CLOCK_FILE });
+  return data.state === "active"
+    ? [ok("A schedule wakes the hub.")]
+    : [warning(`It is disabled, ${loss}`, `Enable it at ${url}/actions/workflows/${CLOCK_FILE}`)];
 }
 
 export async function checkActions({ octokit, at, url }: Site): Promise<Result[]> {

@@ -1,11 +1,13 @@
 // Works out every file that `init` would change, before any is written.
 import { join } from "node:path";
 import { directorySource, type LoadedTeam, loadTeam, type LoadOptions } from "../../agents/loader/index.ts";
-import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { ACTION_PATH, CLOCK_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import { parseYaml } from "../../core/yaml.ts";
 import { actionFiles, filesIn, LOCK_PATH, workflowText } from "../installation.ts";
+import { strandedProblems } from "../stranded.ts";
 import { UserError } from "../user-error.ts";
 import { problemLine } from "../validate.ts";
+import { CLOCK_WORKFLOW } from "../workflow/actions-mode.ts";
 import { mergeWorkflow } from "../workflow/merge.ts";
 import { digestOf, settingsOf } from "../workflow/settings.ts";
 import { configText } from "./config-text.ts";
@@ -46,7 +48,7 @@ export async function plan(root: string, settled: Settled, installed: Installed,
   }
   const config = hasConfig(root) ? undefined : newConfig(root, made);
   const team = await teamOf(root, config, elsewhere);
-  made.notes.push(...team.problems.map(problemLine));
+  made.notes.push(...[...team.problems, ...strandedProblems(team)].map(problemLine));
   const settings = settingsOf(team);
   const workflow = workflowText({ ...settled, ...settings });
   const own = elsewhere ? settingsOf(await teamOf(root, config)) : settings;
@@ -54,6 +56,7 @@ export async function plan(root: string, settled: Settled, installed: Installed,
 
   await planAction(root, settled, made);
   planWorkflow(workflow, installed, made);
+  planClock(root, settled, made);
   // Last, so that a run that was cut short is made good by the next.
   const lock = lockText({ app_id: settled.appId, inherits, workflow });
   if (lock !== readText(root, LOCK_PATH)?.replaceAll("\r\n", "\n")) {
@@ -124,4 +127,12 @@ function planWorkflow(next: string, { workflow }: Installed, { changes, outcomes
   }
   changes.set(WORKFLOW_PATH, merged.text);
   outcomes.push([WORKFLOW_PATH, isEdited ? "updated, with your edits kept" : workflow ? "updated" : "written"]);
+}
+
+/** Nothing in it follows from the config, so once written it is the user's. */
+function planClock(root: string, { mode }: Settled, { changes, outcomes }: Draft): void {
+  const isWanted = mode === "actions";
+  if (isWanted === exists(root, CLOCK_PATH)) return;
+  changes.set(CLOCK_PATH, isWanted ? CLOCK_WORKFLOW : null);
+  outcomes.push([CLOCK_PATH, isWanted ? "written" : "removed, since a server keeps its own time"]);
 }

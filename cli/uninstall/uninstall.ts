@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { execa } from "execa";
 import { reasonOf, statusOf, unless } from "../../app/github/errors.ts";
-import { CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { CONFIG_PATH, OWN_WORKFLOWS } from "../../core/names.ts";
 import { readSite, type Site } from "../doctor/site.ts";
 import { hasOnlyJobToken } from "../init/offers.ts";
 import { APP_ENVIRONMENT } from "../installation.ts";
@@ -19,7 +19,7 @@ export interface UninstallOptions {
   saveTo: string;
 }
 
-const FILES = [WORKFLOW_PATH, CONFIG_PATH, ".github/questline.yaml", ".github/questline"];
+const FILES = [...OWN_WORKFLOWS, CONFIG_PATH, ".github/questline.yaml", ".github/questline"];
 
 const say = (text: string): void => console.log(printable(text));
 

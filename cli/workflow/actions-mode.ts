@@ -34,6 +34,7 @@ on: # zizmor: ignore[dangerous-triggers] no job runs a pull request's code, or r
   workflow_dispatch:
     inputs:
       attempt: { description: Set by the hub, type: string }
+      sweep: { description: Look at every open pull request too, type: boolean }
   issues: { types: [labeled, unlabeled, closed, reopened] }
   issue_comment: { types: [created, edited] }
   pull_request: { types: [opened, synchronize, reopened, closed, ready_for_review, edited] }
@@ -43,7 +44,6 @@ on: # zizmor: ignore[dangerous-triggers] no job runs a pull request's code, or r
   check_run: { types: [completed${withApp ? ", requested_action, rerequested" : ""}] }
   status:
   push: { branches: ["**"], paths: [.github/questline.yml, .github/questline/**, ${WORKFLOW_PATH}] }
-  schedule: [{ cron: "17 */6 * * *" }] # for a lost event, a reminder and the end of a rate limit
 
 permissions: {}
 
@@ -53,7 +53,7 @@ ${work}
     name: questline/hub
     needs: work
     if: >-
-      always() && (github.event_name == 'workflow_dispatch' || github.event_name == 'schedule'
+      always() && (github.event_name == 'workflow_dispatch'
       || github.event_name == 'push' && github.ref_name == github.event.repository.default_branch
       || github.event_name == 'workflow_run' && github.event.workflow_run.path != '${WORKFLOW_PATH}'
       || github.event_name == 'status' && github.event.state != 'pending' && contains(toJSON(github.event.branches.*.name), '"quest/')
@@ -63,7 +63,7 @@ ${work}
       && (github.event.label.name == ${quest} || contains(github.event.issue.labels.*.name, ${quest})
       || contains(github.event.label.name, ${given}) || contains(join(github.event.issue.labels.*.name), ${given})
       || !github.event.label && github.event.issue.user.type == 'Bot')
-      || contains(github.event.comment.body, '/quest') || startsWith(github.event.comment.body, '>')
+      || contains(github.event.comment.body, '/quest') || contains(github.event.comment.body, '>')
       && (contains(github.event.issue.labels.*.name, ${asking}) || github.event.issue.user.type == 'Bot')))
     concurrency: questline-hub # a job that this drops is made good by the next
     runs-on: ubuntu-slim
@@ -76,14 +76,34 @@ ${indented(hub, 4).join("\n")}
       && (github.event.action != 'edited' || github.event.changes.base)
       && (startsWith(github.event.pull_request.head.ref, 'quest/') && (github.event.sender.type == 'User' || github.event.action == 'closed')
       || !startsWith(github.event.pull_request.head.ref, 'quest/') && github.event_name == 'pull_request')
-    runs-on: ubuntu-slim
+${dispatching("github.event.repository.default_branch", "this is the pull request that installs Questline")}`;
+}
+
+export const CLOCK_WORKFLOW = `# Wakes the hub for a lost event, a reminder and the end of a rate limit. This is a file of its own because GitHub
+# disables a whole workflow that has a schedule, once a public repository has been idle for 60 days.
+name: Questline clock
+
+on:
+  schedule: [{ cron: "17 */6 * * *" }]
+
+permissions: {}
+
+jobs:
+  clock:
+    name: questline/clock
+${dispatching("github.ref_name", "Questline is disabled or gone", { sweep: "true" })}`;
+
+/** The rest of a job that only starts a hub job. `absence` says why there may be none to start. */
+function dispatching(branch: string, absence: string, inputs?: Record<string, string>): string {
+  const more = inputs ? `, "inputs": ${JSON.stringify(inputs)}` : "";
+  return `    runs-on: ubuntu-slim
     permissions: { actions: write }
     steps:
-      - run: >- # 404 or 422: this is the pull request that installs Questline
-          answer=$(curl -sS --retry 3 --write-out '%{http_code}' --header "Authorization: Bearer $TOKEN" --data "{\\"ref\\": $BRANCH}"
+      - run: >- # 404 or 422: ${absence}
+          answer=$(curl -sS --retry 3 --write-out '%{http_code}' --header "Authorization: Bearer $TOKEN" --data ${JSON.stringify(`{"ref": $BRANCH${more}}`)}
           "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${WORKFLOW_FILE}/dispatches"); echo "$answer"; [[ $answer =~ (20.|404|422)$ ]]
         env:
           TOKEN: \${{ github.token }}
-          BRANCH: \${{ toJSON(github.event.repository.default_branch) }}
+          BRANCH: \${{ toJSON(${branch}) }}
 `;
 }

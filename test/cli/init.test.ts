@@ -9,7 +9,7 @@ import type { InitOptions } from "../../cli/init/options.ts";
 import { filesIn, LOCK_PATH } from "../../cli/installation.ts";
 import { UserError } from "../../cli/user-error.ts";
 import { validate } from "../../cli/validate.ts";
-import { ACTION_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { ACTION_PATH, CLOCK_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import { at, standIn } from "../local/stand-in.ts";
 import { folder } from "../support/folder.ts";
 import { PROJECTS } from "./projects.ts";
@@ -110,6 +110,27 @@ test("`validate` says when the workflow is behind the config, and takes no edit 
 
   await it.edit(LOCK_PATH, () => "<<<<<<< HEAD\n");
   expect(await it.validate()).toMatch(/warning: .*workflow.lock is damaged[^]*0 errors/);
+});
+
+test("the clock keeps its edits in `actions` mode, and goes with that mode", async () => {
+  const it = await project();
+  await it.init({ uses });
+  await it.edit(CLOCK_PATH, (text) => text.replace("*/6", "*/2"));
+  expect([await it.init(), it.text(CLOCK_PATH)]).toEqual([
+    expect.stringContaining("up to date"),
+    expect.stringContaining("*/2"),
+  ]);
+  await it.init({ hub });
+  expect(existsSync(join(it.dir, CLOCK_PATH))).toBe(false);
+});
+
+test("`init` and `validate` say that Codex alone cannot review security, and what to add", async () => {
+  const it = await project({ [CONFIG_PATH]: "targets: [codex]\n" });
+  const warning = /warning: No target can run security, whatever keys.*Add `opencode` to `targets`/;
+  expect(await it.init({ uses })).toMatch(warning);
+  expect(await it.validate()).toMatch(warning);
+  await it.edit(CONFIG_PATH, () => "targets: [codex, opencode]\n");
+  expect(await it.validate()).toContain("0 warnings");
 });
 
 test("no config can have the App's key passed to the worker", async () => {

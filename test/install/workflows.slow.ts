@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { convertWorkflowTemplate, NoOperationTraceWriter, parseWorkflow } from "@actions/workflow-parser";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
+import { CLOCK_PATH, CONFIG_PATH, WORKFLOW_PATH } from "../../core/names.ts";
 import { PROJECTS } from "../cli/projects.ts";
 import { folder } from "../support/folder.ts";
 
@@ -72,7 +72,7 @@ test("a workflow that the user edited is still accepted after a change of mode",
   await appendFile(file, "      - run: echo done\n");
   await init(dir, VARIANTS[1][1]);
   expect(readFileSync(file, "utf8")).toMatch(/echo done\n\n {2}hub:/);
-  expect(await objections([file])).toEqual([]);
+  expect(await objections([file, join(dir, CLOCK_PATH)])).toEqual([]);
 });
 
 test("our own workflows are accepted", async () => {

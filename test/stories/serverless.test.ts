@@ -1,7 +1,7 @@
 // What is particular to `actions` mode. The other stories run in it too, with STORY_MODE=actions.
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { GATE, WORKFLOW_FILE, WORKFLOW_PATH } from "../../core/names.ts";
+import { CLOCK_FILE, GATE, WORKFLOW_FILE, WORKFLOW_PATH } from "../../core/names.ts";
 import { INTERRUPTED } from "../support/script.ts";
 import { at, delivered, eventually, rested, type Story, story } from "../support/story.ts";
 
@@ -41,7 +41,53 @@ test("with GITHUB_TOKEN alone, a chain of tasks takes five jobs, and other event
   expect([await it.file("main", "b.txt"), await it.refs("questline/")]).toEqual(["hello\n", []]);
   const { writes } = it.github.stats();
   await it.sweep();
-  expect(it.github.stats().writes).toBe(writes);
+  // The clock's dispatch.
+  expect([it.github.stats().writes, namesOf(it).slice(-2)]).toEqual([writes + 1, ["clock", "hub"]]);
+});
+
+test("with the schedule disabled, as GitHub does when idle, a label starts a quest and an email answers it", async () => {
+  const it = await story({
+    mode,
+    script: {
+      implement: (agent) => {
+        if (!agent.prompt.includes("Turquoise")) return agent.tool("ask", { to: "human", question: "Which colour?" });
+        agent.write("colour.txt", "turquoise\n");
+        return agent.done();
+      },
+    },
+  });
+  expect(await it.file("main", WORKFLOW_PATH)).not.toContain("schedule");
+  await it.as("admin").actions.disableWorkflow({ ...at, workflow_id: CLOCK_FILE });
+  await it.start();
+  await it.settle();
+  await it.comment("Turquoise.\r\n\r\nOn Monday, github-actions[bot] wrote:\r\n\r\n> Which colour?");
+  await it.settle();
+  expect(await it.gate()).toMatchObject({ state: "success" });
+});
+
+test("the clock's hub job looks at open pull requests that have not changed", async () => {
+  const it = await story({ mode, config: { gate: { scope: "quests" } } });
+  await it.branch("mine");
+  await it.commit("mine", "mine.txt", "mine\n");
+  await it.openPull("mine");
+  await it.settle();
+  const before = it.traffic.length;
+  await it.sweep();
+  expect(it.traffic.slice(before)).toContainEqual(
+    expect.objectContaining({ path: "/repos/acme/app/pulls", query: expect.objectContaining({ state: "open" }) }),
+  );
+});
+
+test("CI waits for the click, and its failure then wakes the hub for a repair", async () => {
+  const it = await rested({
+    mode,
+    runCi: true,
+    files: { ".github/workflows/ci.yml": CI.replace("'true'", "'false'") },
+  });
+  expect(namesOf(it)).not.toContain("test");
+  await fetch(`${it.github.apiUrl}/_local/approve-runs`, { method: "POST" });
+  await it.settle();
+  expect([namesOf(it).includes("test"), it.runs("implement").length > 1]).toEqual([true, true]);
 });
 
 test("a concurrency group drops the run that carried a command, and the next run finds the command", async () => {
