@@ -69,9 +69,9 @@ test("a workflow that the user edited is still accepted after a change of mode",
   const dir = await folder(PROJECTS.npm);
   const file = join(dir, WORKFLOW_PATH);
   await init(dir, VARIANTS[0][1]);
-  await appendFile(file, "      - run: echo done\n");
+  await appendFile(file, "      - run: echo finished\n");
   await init(dir, VARIANTS[1][1]);
-  expect(readFileSync(file, "utf8")).toMatch(/echo done\n\n {2}hub:/);
+  expect(readFileSync(file, "utf8")).toMatch(/echo finished\n\n {2}hub:/);
   expect(await objections([file, join(dir, CLOCK_PATH)])).toEqual([]);
 });
 
