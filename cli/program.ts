@@ -47,6 +47,9 @@ program
   .option("--confirm", "ask before each tool call that can change something, where the agent's CLI can hold one")
   .option("--secret <name>", "pass this environment variable on as a repository secret; can be repeated", collect)
   .option("--no-sandbox", "let agents and the repository's commands read and change all that you can")
+  .showHelpAfterError(
+    'Put the task in quotes, and after -- if it starts with a dash: questline run -- "--quiet is ignored".\nRun with --help to see the options.',
+  )
   .action(async (task: string, options: RunOptions) => (await import("./run/run.ts")).run(task, options));
 
 program

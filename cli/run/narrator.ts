@@ -7,6 +7,7 @@ const NOT_NEWS = /^(The hub accepted|Skipping |This job is no longer needed)/;
 interface Acting {
   title: string;
   name: string;
+  task: string | undefined;
   step: string;
   /** The end of a running command's output, which is shown only if it fails. */
   output?: string[];
@@ -38,7 +39,8 @@ export class Narrator {
       if (line === "##[endgroup]") acting.isOver = true;
       else this.#within(acting, line);
     } else if (title) {
-      this.#acting.set(job, { title, name: title.split(/[: ]/, 1)[0] ?? "", step: "", isOver: false });
+      const [, name = "", task] = /^([^: ]*)(?:: \w+ (\S+),)?/.exec(title) ?? [];
+      this.#acting.set(job, { title, name, task, step: "", isOver: false });
       this.#screen.print(`\n▶ ${title}`, ["bold", "cyan"]);
     } else if (line.startsWith("##[error]") && !/stopped by SIG|exit code/.test(line)) {
       this.#screen.print(line.replace("##[error]", "A job failed: "), "red");
@@ -47,18 +49,20 @@ export class Narrator {
   }
 
   #within(acting: Acting, line: string): void {
-    const { name, output } = acting;
+    const { name, task, output } = acting;
+    const hasTwin = [...this.#acting.values()].some((other) => other !== acting && other.name === name);
+    const who = hasTwin && task ? `${name} (${task})` : name;
     if (line.startsWith("| ")) {
-      if (!output) this.#screen.print(`  ${name} ${line}`, "dim");
+      if (!output) this.#screen.print(`  ${who} ${line}`, "dim");
       else if (output.push(line) > FAILED_LINES) output.shift();
       return;
     }
-    if (line.startsWith("That failed")) for (const each of output ?? []) this.#screen.print(`  ${name} ${each}`, "dim");
+    if (line.startsWith("That failed")) for (const each of output ?? []) this.#screen.print(`  ${who} ${each}`, "dim");
     acting.output = /^Running (setup|verify)/.test(line) ? [] : undefined;
     if (NOT_NEWS.test(line)) return;
     const isCall = line.startsWith(`${name} → `);
     acting.step = isCall ? line.slice(name.length + 3) : line;
-    this.#screen.print(isCall ? `  ${line}` : `  ${name}: ${line}`, isCall ? undefined : "dim");
+    this.#screen.print(isCall ? `  ${who} → ${acting.step}` : `  ${who}: ${line}`, isCall ? undefined : "dim");
   }
 
   #showStatus(): void {

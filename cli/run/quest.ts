@@ -1,6 +1,7 @@
 // A local run's quest, driven as a maintainer would drive it: by a label and by comments.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
+import { Trouble } from "../../app/board/trouble.ts";
 import { keyOf } from "../../app/wording/markers.ts";
 import { limitList } from "../../app/wording/waits.ts";
 import { isQuest, Ledger, type QuestLedger } from "../../core/ledger.ts";
@@ -69,7 +70,12 @@ export class LocalQuest {
       for (let { text } = wait; command === undefined; text = "") {
         const answer = await screen.ask(text, wait.prompt, signal);
         if (answer === undefined && !signal.aborted) screen.print(NO_INPUT);
-        command = answer === undefined ? null : answer ? wait.command(answer) : undefined;
+        try {
+          command = answer === undefined ? null : answer ? wait.command(answer) : undefined;
+        } catch (error) {
+          if (!(error instanceof Trouble)) throw error;
+          screen.print(error.message, "yellow");
+        }
       }
       if (command === null) return;
       const reply = await this.#reply(`comment-${await this.#command(command, signal)}`);
@@ -82,7 +88,7 @@ export class LocalQuest {
     const ledger = await this.ledger();
     if (ledger?.ended || ledger?.pull) return;
     const signal = AbortSignal.any([impatience, AbortSignal.timeout(STOP_MS)]);
-    await this.#command("pause", signal);
+    await this.#command("/quest pause", signal);
     const { github, hub } = this.#rehearsal;
     const isAtWork = (): boolean => hub.isBusy() || github.jobs().some(({ status }) => status !== "completed");
     while (isAtWork() && !signal.aborted) await sleep(POLL_MS);
@@ -107,7 +113,7 @@ export class LocalQuest {
 
   /** Resolves to the comment's id, once the hub has dealt with it. */
   async #command(command: string, signal: AbortSignal): Promise<number> {
-    const { id } = (await this.#rest.issues.createComment({ ...ISSUE, body: `/quest ${command}` })).data;
+    const { id } = (await this.#rest.issues.createComment({ ...ISSUE, body: command })).data;
     const isHeard = async (): Promise<boolean> =>
       (await this.#rest.reactions.listForIssueComment({ ...REPOSITORY, comment_id: id })).data.length > 0;
     while (!signal.aborted && (!(await isHeard()) || this.#rehearsal.hub.isBusy())) await sleep(POLL_MS / 4);

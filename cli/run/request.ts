@@ -25,7 +25,7 @@ export function requestFor(task: string, knowledgeFile?: string): { title: strin
 }
 
 /** The hub drops what GitHub would not show, such as `<div>`. At a prompt nothing is hidden, so all of it is meant. */
-export function asTyped(text: string): string {
+function asTyped(text: string): string {
   if (visibleText(`${text}\n\nend`) === `${text}\n\nend` && !/```|~~~/.test(text)) return text;
   const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
   return `${fence}\n${text}\n${fence}`;

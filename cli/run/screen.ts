@@ -1,5 +1,5 @@
 // The terminal of a local run: lines, one spinner below them, and one question at a time. In a pipe, only lines.
-import { createInterface, type Interface } from "node:readline";
+import { createInterface, type Interface, type Key } from "node:readline";
 import { styleText } from "node:util";
 import { oneLine } from "../../core/text.ts";
 import { printable } from "../terminal.ts";
@@ -7,6 +7,8 @@ import { printable } from "../terminal.ts";
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const ERASE_LINE = "\r\u001B[2K";
+/** While this is on, a terminal marks where pasted text starts and ends. */
+const [MARK_PASTES, UNMARK_PASTES] = ["\u001B[?2004h", "\u001B[?2004l"];
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -19,6 +21,10 @@ export class Screen {
   readonly #input: Interface;
   readonly #lines: AsyncIterator<string> | undefined;
   readonly #timer: NodeJS.Timeout | undefined;
+  #output: NodeJS.WriteStream = process.stdout;
+  #isPasting = false;
+  /** The lines of an answer so far. */
+  #typed: string[] = [];
   #answer: ((line?: string) => void) | undefined;
   #isInputOver = false;
   #turn: Promise<unknown> = Promise.resolve();
@@ -30,10 +36,15 @@ export class Screen {
   constructor(onInterrupt: (signal?: "SIGINT") => void) {
     // A reader or terminal that has gone is a reason to stop, and never one to lose the work.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => onInterrupt());
+    // Ctrl-C also ends a `tee`, and the person must still learn where the work is.
+    process.stdout.on("error", () => (this.#output = process.stderr));
     const output = this.isInteractive ? this.#questions : undefined;
     this.#input = createInterface({ input: process.stdin, output, prompt: "", historySize: 0, crlfDelay: Infinity });
     this.#input.on("SIGINT", () => onInterrupt("SIGINT")).on("error", () => {});
-    if (this.isInteractive) this.#input.on("line", (line) => this.#answer?.(line));
+    process.stdin.on("keypress", (_text, key?: Key) => {
+      if (key?.name?.startsWith("paste-")) this.#isPasting = key.name === "paste-start";
+    });
+    if (this.isInteractive) this.#input.on("line", (line) => this.#take(line));
     else this.#lines = this.#input[Symbol.asyncIterator]();
     this.#input.on("close", () => {
       this.#isInputOver = true;
@@ -43,9 +54,9 @@ export class Screen {
   }
 
   print(text: string, style?: Style): void {
-    const line = `${styled(text, style, process.stdout)}\n`;
+    const line = `${styled(text, style, this.#output)}\n`;
     if (this.#held) this.#held.push(line);
-    else process.stdout.write((this.#animates ? ERASE_LINE : "") + line);
+    else this.#output.write((this.#animates ? ERASE_LINE : "") + line);
   }
 
   /** What the spinner says. With nothing, there is none. */
@@ -82,16 +93,26 @@ export class Screen {
       // What was typed before the question was shown is no answer to it.
       if (this.#input.terminal) for (const name of ["e", "u"]) this.#input.write(null, { ctrl: true, name });
       this.#answer = resolve;
+      this.#typed = [];
+      if (this.#input.terminal) out.write(MARK_PASTES);
       this.#input.setPrompt(shown);
       this.#input.prompt();
     }
     const answer = await answered;
     signal.removeEventListener("abort", giveUp);
     this.#input.setPrompt("");
+    if (this.#input.terminal) out.write(UNMARK_PASTES);
     if (this.#lines || answer === undefined) out.write(`${printable(answer ?? "")}\n`);
     this.#answer = this.#held = undefined;
-    process.stdout.write(held.join(""));
+    this.#output.write(held.join(""));
     return answer?.trim();
+  }
+
+  /** A line break in pasted text belongs to the answer. Only one that is typed sends it. */
+  #take(line: string): void {
+    this.#typed.push(line);
+    if (this.#isPasting) this.#input.setPrompt("");
+    else this.#answer?.(this.#typed.splice(0).join("\n"));
   }
 
   #spin(): void {

@@ -1,4 +1,5 @@
 // What a quest waits on a person for, asked at the prompt. Each answer becomes the command that a comment would hold.
+import { commentFor } from "../../app/board/commands.ts";
 import { explainStop } from "../../app/wording/stops.ts";
 import type { QuestLedger } from "../../core/ledger.ts";
 import { approvalOf } from "../../core/orders/quest.ts";
@@ -9,7 +10,6 @@ import { isUnfinished, type Task } from "../../core/task.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { KEY_ADVICE } from "./environment.ts";
 import { plainText, setOff } from "./plain.ts";
-import { asTyped } from "./request.ts";
 import { isNo, isYes } from "./screen.ts";
 
 /** No retry mends these: the environment and the config are read once. */
@@ -19,7 +19,7 @@ export interface Wait {
   text: string;
   /** Without one, the run ends. */
   prompt?: string;
-  /** Null ends the run, and undefined asks again. */
+  /** Null ends the run, and undefined asks again. Throws a `Trouble` for text that a comment cannot carry whole. */
   command(answer: string): string | null | undefined;
 }
 
@@ -30,7 +30,7 @@ export function waitOf(ledger: QuestLedger, team: Team): Wait | undefined {
     return {
       text: `${question.agent} asks${about}:\n${setOff(question.text)}`,
       prompt: "Your answer:",
-      command: (answer) => `answer ${question.id}\n${asTyped(answer)}`,
+      command: (answer) => commentFor("answer", question.id, answer),
     };
   }
   const request = ledger.quest.requests.find(({ state }) => state === "open");
@@ -40,7 +40,8 @@ export function waitOf(ledger: QuestLedger, team: Team): Wait | undefined {
     return {
       text: `${from.agent} asks for another agent, the ${child.role} ${child.name}:\n${said}`,
       prompt: "Add it? [y]es, [n]o, or say why not:",
-      command: (answer) => (isYes(answer) ? `accept ${id}` : `decline ${id}\n${isNo(answer) ? "" : asTyped(answer)}`),
+      command: (answer) =>
+        isYes(answer) ? `/quest accept ${id}` : commentFor("decline", id, isNo(answer) ? undefined : answer),
     };
   }
   return ledger.stop ? stopWait(ledger, ledger.stop, team) : undefined;
@@ -48,15 +49,15 @@ export function waitOf(ledger: QuestLedger, team: Team): Wait | undefined {
 
 function stopWait(ledger: QuestLedger, stop: Stop, team: Team): Wait {
   const { tasks, assumptions } = ledger.quest;
-  const approve = `approve ${approvalOf(ledger)}`;
-  const revise = (answer: string): string => `revise\n${asTyped(answer)}`;
+  const approve = `/quest approve ${approvalOf(ledger)}`;
+  const revise = (answer: string): string => commentFor("revise", undefined, answer);
   if (stop.reason === "plan") {
     const planned = tasks.filter(isUnfinished);
     const assumed = assumptions.length > 0 ? ["It assumes:", setOff(assumptions.join("\n"))] : [];
     return {
       text: [`The plan has ${count(planned.length, "task")}:`, ...planned.map(taskLines), ...assumed].join("\n"),
       prompt: "Go ahead? [y]es, [n]o, or say what to change:",
-      command: (answer) => (isYes(answer) ? approve : isNo(answer) ? "reject" : revise(answer)),
+      command: (answer) => (isYes(answer) ? approve : isNo(answer) ? "/quest reject" : revise(answer)),
     };
   }
   const rules = { ...team, commit: "", hasWorkflow: true, hasOtherWorkflows: false, mayWriteWorkflows: true };
@@ -78,10 +79,11 @@ function stopWait(ledger: QuestLedger, stop: Stop, team: Team): Wait {
     return {
       text,
       prompt: `Add to \`${stop.measure}\`? An amount, or [n]o:`,
-      command: (answer) => (isNo(answer) ? null : `budget ${stop.measure} +${answer.replace(/^\+/, "")}`),
+      command: (answer) => (isNo(answer) ? null : `/quest budget ${stop.measure} +${answer.replace(/^\+/, "")}`),
     };
   }
-  const [prompt, yes] = stop.reason === "protected" ? ["Accept these changes?", approve] : ["Try again?", "retry"];
+  const [prompt, yes] =
+    stop.reason === "protected" ? ["Accept these changes?", approve] : ["Try again?", "/quest retry"];
   const takesAdvice = ["tasks", "combined", "findings", "protected"].includes(stop.reason);
   return {
     text,

@@ -3,6 +3,8 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { branchNameFor } from "../../cli/run/checkout.ts";
+import { Narrator } from "../../cli/run/narrator.ts";
+import type { Screen } from "../../cli/run/screen.ts";
 import { project } from "../support/project.ts";
 import { agentSource } from "../support/script.ts";
 import { AGENT, configText } from "../support/story.ts";
@@ -78,6 +80,43 @@ test("Ctrl-C keeps the work and says where, in a repository with no config", asy
   expect({ stderr, exitCode }).toEqual({ stderr: "", exitCode: 130 });
   expect(stdout).toMatch(/✖ dev: .*stopped[^]*unfinished and not approved, on:\n {2}quest\/add-ci-unfinished /);
   expect(await sh("git show quest/add-ci-unfinished:.github/workflows/ci.yml; git status --short")).toBe("half");
+});
+
+test("on a terminal, a pasted answer keeps all its lines, and Ctrl-C says where the work is though it ends a `tee`", async () => {
+  const { sh, onTerminal } = await project({
+    [CONFIG]: configText({}),
+    "repo/tools/agent.cjs": agentSource({
+      implement: (agent) => {
+        if (!agent.prompt.includes("Use these")) return agent.tool("ask", { to: "human", question: "Which words?" });
+        agent.write("words.txt", /Use these[^]{0,40}please/.exec(agent.prompt)?.[0] ?? "cut short");
+        return agent.hang();
+      },
+    }),
+  });
+  const { sees, type } = onTerminal("trap : INT; run Greet | tee /dev/null; echo over");
+  await sees("\u001B[?2004h");
+  type(`\u001B[200~Use these\r${"_".repeat(30)}\rhello\u001B[201~\r`);
+  await sees("would cut your text short");
+  type("\u001B[200~Use these:\r\rhello\rhi\u001B[201~, please\r");
+  await sees('SAID "hanging"');
+  type("\u0003");
+  await sees("quest/greet-unfinished");
+  expect(await sh("git show quest/greet-unfinished:words.txt")).toBe("Use these:\n\nhello\nhi, please");
+});
+
+test("two tasks of one agent at once are told apart", () => {
+  const lines: string[] = [];
+  const narrator = new Narrator({ print: (line: string) => lines.push(line.trim()), status() {} } as unknown as Screen);
+  narrator.read(1, "##[group]#1 dev: implement a, round 1");
+  narrator.read(1, "| alone");
+  narrator.read(2, "##[group]#1 dev: implement b, round 1");
+  narrator.read(1, "dev → Write: a.txt");
+  narrator.read(2, "| thinking");
+  expect(lines.filter((line) => !line.startsWith("▶"))).toEqual([
+    "dev | alone",
+    "dev (a) → Write: a.txt",
+    "dev (b) | thinking",
+  ]);
 });
 
 test("with no sandbox it asks first, and no answer is a no", async () => {

@@ -2,7 +2,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { CLI } from "./command.ts";
 import { folder } from "./folder.ts";
 import { hasSandbox } from "./story.ts";
@@ -38,5 +38,22 @@ export async function project(files: Record<string, string>) {
     });
     return started;
   };
-  return { dir, write, sh, run };
+  /** The same on a terminal, in a line for the shell that has the command in place of `run`. */
+  const onTerminal = (line: string) => {
+    const script = `run() { "$NODE" "$CLI" run ${hasSandbox ? "" : "--no-sandbox"} "$@"; }; ${line}`;
+    const started = execa("python3", ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", "bash", "-c", script], {
+      ...options,
+      env: { ...env, NODE: process.execPath, CLI, TERM: "xterm", NO_COLOR: "1" },
+      timeout: 80_000,
+    });
+    let shown = "";
+    started.stdout.on("data", (text) => (shown += String(text)));
+    onTestFinished(async () => {
+      started.kill();
+      await started.catch(() => {});
+    });
+    const sees = (text: string) => vi.waitFor(() => expect(shown).toContain(text), 60_000);
+    return { sees, type: (keys: string) => started.stdin.write(keys) };
+  };
+  return { dir, write, sh, run, onTerminal };
 }
