@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 import type { Logger } from "probot";
 import type { Context } from "../core/facts.ts";
-import type { Usage } from "../core/messages.ts";
+import type { UsageSoFar } from "../core/messages.ts";
 import type { Rules } from "../core/rules.ts";
 import { fold } from "../core/text.ts";
 import { Discussions } from "./discussions.ts";
@@ -49,7 +49,7 @@ export class Repository {
   readonly slots: Slots;
   readonly wake: Surroundings["wake"];
   readonly spending: Spending;
-  readonly #usage = new LRUCache<number, Map<number, Usage>>({ max: 1_000 });
+  readonly #usage = new LRUCache<number, Map<number, UsageSoFar>>({ max: 1_000 });
   /** The newest rules that any pass has read. */
   rules: Rules | undefined;
   readonly #reader: RulesReader;
@@ -74,8 +74,8 @@ export class Repository {
   }
 
   /** What each of a ledger's assignments has reported using so far. */
-  usageOf(number: number): Map<number, Usage> {
-    const usage = this.#usage.get(number) ?? new Map<number, Usage>();
+  usageOf(number: number): Map<number, UsageSoFar> {
+    const usage = this.#usage.get(number) ?? new Map<number, UsageSoFar>();
     this.#usage.set(number, usage);
     return usage;
   }

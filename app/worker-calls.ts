@@ -59,7 +59,8 @@ export class WorkerCalls {
 
   async progress(ticket: Ticket, progress: Progress): Promise<{ allowance: Allowance }> {
     const { repository, subject, ledger, rules, work } = await this.#authorise(ticket, progress.assignment);
-    if (progress.usage) repository.usageOf(ledger.number).set(work.id, progress.usage);
+    const { usage, model = progress.cli } = progress;
+    if (usage) repository.usageOf(ledger.number).set(work.id, { ...usage, model });
     subject.views.report(work, progress);
     return { allowance: allowanceOf(ledger, work.id, repository.context(ledger.number, { rules, neighbours: [] })) };
   }

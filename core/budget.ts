@@ -49,6 +49,11 @@ export function costOf(usage: Usage | undefined): Partial<Spend> {
   return { tokens, cost_usd: costUsd ?? 0, unpriced: costUsd === null ? 1 : 0 };
 }
 
+/** Most CLIs give their price as they exit, so a run that goes on is not yet one without a price. */
+export function costSoFar(usage: Usage): Partial<Spend> {
+  return { ...costOf(usage), unpriced: 0 };
+}
+
 /** GitHub bills each job in whole minutes. */
 export function minutesOf({ claimedAt }: Job, { now }: Pick<Context, "now">): number {
   return claimedAt === null ? 0 : Math.max(1, Math.ceil((now - claimedAt) / 60_000));
@@ -65,9 +70,7 @@ export function accountsOf(ledger: Ledger, context: Pick<Context, "rules" | "poo
   const running = ledger.jobs.filter(({ state }) => state === "running");
   const live = sum(
     ...running.map((job) => ({ runner_minutes: minutesOf(job, context) - 1 })),
-    ...running
-      .flatMap(({ assignment }) => usage.get(assignment?.id ?? 0) ?? [])
-      .map((each) => ({ ...costOf(each), unpriced: 0 })),
+    ...running.flatMap(({ assignment }) => usage.get(assignment?.id ?? 0) ?? []).map(costSoFar),
   );
   const capOf = (measure: Measure): number =>
     Math.min(

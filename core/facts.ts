@@ -1,6 +1,6 @@
 // What the hub reads from GitHub for one decision. Times are milliseconds since the epoch.
 import type { Quest } from "./ledger.ts";
-import type { Usage } from "./messages.ts";
+import type { UsageSoFar } from "./messages.ts";
 import type { Spend } from "./records.ts";
 import type { Role } from "./roles.ts";
 import type { Problem, Rules } from "./rules.ts";
@@ -189,7 +189,7 @@ export interface Context {
   /** By `mergeBase...head`: the entries of `gate.require` whose `paths` that change touches. */
   touched: ReadonlyMap<string, string[]>;
   /** What each assignment that is under way has reported using, by its id. */
-  usage: ReadonlyMap<number, Usage>;
+  usage: ReadonlyMap<number, UsageSoFar>;
   /** The MAC over this repository, a head, a merge base and the entry of `gate.require` that was approved for. */
   seal(head: string, mergeBase: string, required: string): string;
 }

@@ -43,13 +43,14 @@ export function noteAttempt(
 /** GitHub rounds a job up to whole minutes. Its last attempt bears the difference, so that totals match the bill. */
 export function noteJobEnd(ledger: Ledger, job: Job, used: Partial<Spend>, context: Context): void {
   const { assignment: work, claimedAt } = job;
+  const model = (work && context.usage.get(work.id)?.model) ?? null;
   const last =
     (work ? undefined : ledger.attempts?.findLast((each) => each.job === job.attempt)) ??
     noteAttempt(
       ledger,
       job,
       work,
-      { result: work ? "interrupted" : "idle", model: null, used: { ...used, agent_runs: work?.agent ? 1 : 0 } },
+      { result: work ? "interrupted" : "idle", model, used: { ...used, agent_runs: work?.agent ? 1 : 0 } },
       context,
     );
   const counted = (last.until - (claimedAt ?? last.until)) / 60_000;

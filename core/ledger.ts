@@ -317,6 +317,7 @@ export function emptyLedger(number: number, request: Ledger["request"]): Ledger 
     errands: [],
     spent: NOTHING,
     days: {},
+    attempts: [],
     raised: {},
     setback: null,
     limits: [],

@@ -129,6 +129,8 @@ export interface Allowance {
 /** Of one assignment so far. A cost that is not known is null, never zero. */
 export const Usage = z.object({ tokens: z.int().min(0), costUsd: z.number().min(0).nullable() });
 export type Usage = z.infer<typeof Usage>;
+/** With the model, so that a run that never reports its end still counts against it. */
+export type UsageSoFar = Usage & { model?: string };
 
 /** The worker's choice of a target. */
 export const Chosen = z.object({

@@ -1,9 +1,10 @@
 // The views that span quests: the board and usage.
-import { dayOf, sum } from "../../core/budget.ts";
+import { costSoFar, dayOf, sum } from "../../core/budget.ts";
 import { NOTHING, type Spend } from "../../core/records.ts";
 import type { Digest } from "./digest.ts";
 import { entries, resultIn, STATES } from "./format.ts";
 import { type BoardView, type QuestRow, USAGE_GROUPS, type UsageRow, type UsageView } from "./model.ts";
+import type { Hearing } from "./quest.ts";
 import type { Shelf } from "./shelf.ts";
 import { Trouble, troubleOf } from "./trouble.ts";
 import type { Place } from "./viewer.ts";
@@ -13,7 +14,7 @@ const DAY = 86_400_000;
 export const DEFAULT_SINCE = "30d";
 
 export interface Survey {
-  read: { place: Pick<Place, "name" | "url">; digests: Digest[] }[];
+  read: { place: Pick<Place, "id" | "name" | "url">; digests: Digest[] }[];
   problems: string[];
 }
 
@@ -32,11 +33,14 @@ export async function survey(shelf: Shelf, places: Place[]): Promise<Survey> {
   return { read: await Promise.all(read), problems };
 }
 
-export function boardView({ read, problems }: Survey, finished = FINISHED_SHOWN): BoardView {
+export function boardView({ read, problems }: Survey, finished = FINISHED_SHOWN, heard?: Hearing): BoardView {
   const rows = read.flatMap(({ place, digests }) =>
-    digests.flatMap(({ row }): QuestRow[] =>
-      row ? [{ repository: place.name, url: `${place.url}/issues/${row.number}`, ...row }] : [],
-    ),
+    digests.flatMap(({ row }): QuestRow[] => {
+      if (!row) return [];
+      const usage = row.acting.length > 0 && heard?.(place.id, row.number)?.usage;
+      const spent = usage ? sum(row.spent, ...[...usage.values()].map(costSoFar)) : row.spent;
+      return [{ repository: place.name, url: `${place.url}/issues/${row.number}`, ...row, spent }];
+    }),
   );
   rows.sort((a, b) => b.updatedAt - a.updatedAt || b.number - a.number);
   const groups = Map.groupBy(rows, ({ state }) => state);

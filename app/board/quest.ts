@@ -22,11 +22,16 @@ import type { FindingView, JobView, QuestView, Said, TaskView } from "./model.ts
 import { passagesOf, plainOf } from "./passages.ts";
 import type { Place } from "./viewer.ts";
 
+/** The Answer button puts text that looks like HTML in a code block. */
+const ALL_FENCED = /^(`{3,})text\n((?:(?!\1)[^])*)\n\1$/;
+
 /** What a hub has heard from running assignments and never stores, by their ids. */
 export interface Heard {
   notes: ReadonlyMap<number, string>;
   usage: ReadonlyMap<number, Usage>;
 }
+
+export type Hearing = (repositoryId: number, number: number) => Heard | undefined;
 
 export function questView(ledger: QuestLedger, place: Place, rules: Rules, heard: Heard | undefined): QuestView {
   const { url, name: repository, canWrite } = place;
@@ -145,7 +150,7 @@ function threadsOf({ quest }: QuestLedger): Said[][] {
     if (!answer) return [];
     const [agent, person] = [nameOf(seat), `@${answer.by}`];
     const question = { from: agent, to: person, text, at };
-    return [[question, { from: person, to: agent, text: answer.text, at }]];
+    return [[question, { from: person, to: agent, text: answer.text.replace(ALL_FENCED, "$2"), at }]];
   });
   return [...new Set(threadOf.values()), ...answered].sort((a, b) => (a[0]?.at ?? 0) - (b[0]?.at ?? 0));
 }

@@ -13,7 +13,7 @@ import type { Session } from "./model.ts";
 import { NewAgent, proposeAgent } from "./new-agent.ts";
 import { boardView, DEFAULT_SINCE, firstDay, type Survey, survey, usageView } from "./overview.ts";
 import { PAGE_PATHS, pages } from "./pages.ts";
-import { type Heard, questView } from "./quest.ts";
+import { type Hearing, questView } from "./quest.ts";
 import { Shelf } from "./shelf.ts";
 import { meta, teamView } from "./team.ts";
 import { Trouble, troubleOf } from "./trouble.ts";
@@ -42,7 +42,7 @@ const HEADERS = secureHeaders({
 interface Parts {
   door: Door;
   shelf?: Shelf;
-  heard?: (repositoryId: number, number: number) => Heard | undefined;
+  heard?: Hearing;
   onFault: (error: Error) => void;
 }
 
@@ -84,7 +84,7 @@ export function boardRoutes({ door, shelf = new Shelf(), heard, onFault }: Parts
   const surveyFor = async (c: Context<WithViewer>): Promise<Survey> =>
     await survey(shelf, await c.var.viewer.places(c.req.query("repository") || undefined));
   app.get("/api/board", async (c) =>
-    c.json(boardView(await surveyFor(c), c.req.query("finished") === "all" ? Infinity : undefined)),
+    c.json(boardView(await surveyFor(c), c.req.query("finished") === "all" ? Infinity : undefined, heard)),
   );
   app.get("/api/usage", async (c) => {
     const since = firstDay(c.req.query("since") ?? DEFAULT_SINCE, Date.now());
