@@ -33,9 +33,15 @@ export async function proposeAgent(
   const path = `${AGENTS_PATH}/${agent.name}.yml`;
   const bytes = Buffer.from(fileOf(agent));
   const { entries } = await sourceAt(place, rules.commit);
-  const holder = rules.agents.find(({ name, origin }) => name === agent.name && origin !== "built-in")?.source;
+  const namesake = rules.agents.find(({ name }) => name === agent.name);
+  const holder = namesake?.origin === "built-in" ? undefined : namesake?.source;
   const taken = holder ?? entries.find((entry) => fold(entry.path).replace(/\.yaml$/, ".yml") === path)?.path;
   if (taken) throw new Trouble(409, `${taken} already defines ${agent.name}. Choose another name, or edit that file.`);
+  if (namesake && namesake.role !== agent.role)
+    throw new Trouble(
+      409,
+      `That would replace the built-in ${namesake.role} agent with one of another role. Choose another name, or the role ${namesake.role}.`,
+    );
   await checkFile(place.name, path, bytes);
 
   // Named for its content, so that a second try finds what the first has done.
@@ -49,7 +55,8 @@ export async function proposeAgent(
     const content = bytes.toString("base64");
     await octokit.rest.repos.createOrUpdateFileContents({ ...at, branch, path, message: title, content });
   }
-  const body = paragraphs(`${code(agent.name)} joins the team when this is merged.`, quoted(agent.objective));
+  const effect = namesake ? "replaces the built-in agent of that name" : "joins the team";
+  const body = paragraphs(`${code(agent.name)} ${effect} when this is merged.`, quoted(agent.objective));
   const { data } = await octokit.rest.pulls.create({ ...at, head: branch, base: trunk?.branch ?? "", title, body });
   return { pull: data.number, url: data.html_url };
 }

@@ -31,6 +31,7 @@ export function passagesOf(text: string, url: string): Passage[] {
       else if (child.type === "code_inline") parts.push({ text: child.content, isCode: true, url: link });
       else parts.push({ text: kind === "quote" ? child.content : withoutBold(child.content), url: link });
     }
+    if (kind !== "quote") dropOpeningBold(parts);
     passages.push({ kind, parts });
   }
   return passages;
@@ -38,6 +39,15 @@ export function passagesOf(text: string, url: string): Passage[] {
 
 function withoutBold(text: string): string {
   return text.replace(/(?<!\S)\*\*(\w+:?)\*\*/g, "$1");
+}
+
+/** The hub opens a paragraph with a title or a headline in bold, which may hold code and asterisks of its own. */
+function dropOpeningBold(parts: Passage["parts"]): void {
+  const [first] = parts;
+  const last = parts.findLast(({ text, isCode }) => !isCode && text.includes("**"));
+  if (!first || !last || first.isCode || !first.text.startsWith("**")) return;
+  first.text = first.text.slice(2);
+  last.text = last.text.replace(/^(.*)\*\*/s, "$1");
 }
 
 export function plainOf(text: string): string {

@@ -29,6 +29,11 @@ test("a writer follows a live quest, approves its plan and answers its question,
 
   await it.start();
   await page.getByRole("region", { name: "Needs you" }).getByRole("link", { name: "Greet people" }).click();
+  await page.getByRole("button", { name: "Ask for changes" }).press("Enter");
+  await page.keyboard.type("Less");
+  expect(await page.getByLabel("What should change").inputValue()).toBe("Less");
+  await page.getByRole("button", { name: "Back" }).press("Enter");
+  expect(await page.locator(":focus").innerText()).toBe("Ask for changes");
   await page.getByRole("button", { name: "Approve plan" }).click();
   const question = page.getByRole("region", { name: "Question" });
   await question.getByText("Formal? <img src=x onerror=alert(1)> **or** [casual](https://example.com)").waitFor();
@@ -42,6 +47,9 @@ test("a writer follows a live quest, approves its plan and answers its question,
   await page.getByRole("button", { name: /Write greet.*done/ }).waitFor();
   expect(await page.getByRole("region", { name: "Timeline" }).innerText()).toMatch(
     /lead plan[^]*dev implement greet\s+asked[^]*reviewer review greet\s+approved[^]*security review\s+approved/,
+  );
+  expect(await page.getByRole("region", { name: "Messages" }).innerText()).toMatch(
+    /to dev \(greet\)\s+Return a Promise<Greeting>\.\n\/quest cancel$/,
   );
   for (const name of ["Pull request #2", "Review on GitHub"])
     expect(await page.getByRole("link", { name }).getAttribute("href")).toBe((await it.pull()).html_url);

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { commentFor } from "../../app/board/commands.ts";
 import { firstDay } from "../../app/board/overview.ts";
-import { passagesOf } from "../../app/board/passages.ts";
+import { passagesOf, plainOf } from "../../app/board/passages.ts";
 import { quoted } from "../../app/wording/text.ts";
 import { parseCommand } from "../../core/commands.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
@@ -33,6 +33,7 @@ test("a quest's page has its leases, threads, waits and spend, and the team show
     budget: expect.arrayContaining([{ measure: "cost_usd", spent: 2.5, cap: 10 }]),
     commands: ["answer", "pause", "cancel"],
   });
+  expect((await call("board")).quests[0].spent).toMatchObject({ tokens: 900, cost_usd: 2.5 });
   const { agents } = await call(TEAM);
   expect(
     Object.fromEntries(agents.map(({ name, presence, load }) => [name, [presence, load.running, load.queued]])),
@@ -78,9 +79,11 @@ test("usage is totalled by agent, model and outcome, with gate reviews, and adds
   const it = await held();
   const used = (model: string, tokens: number, costUsd: number | null) => ({ model, usage: { tokens, costUsd } });
   const worker = await puppet(it, await it.start());
+  const call = await signedIn(it);
+  expect((await call("usage")).by.agent).toEqual([]);
   await worker.finish({ tasks: [{ id: "a", title: "A", description: "A" }] }, undefined, used("big", 1000, 1.5));
   await worker.fail("crash", {}, used("small", 200, null));
-  await worker.progress({ usage: { tokens: 30, costUsd: 0.25 } });
+  await worker.progress(used("small", 30, 0.25));
   await it.comment("/quest cancel");
   await it.branch("mine");
   await it.commit("mine", "a.txt", "a\n");
@@ -88,12 +91,12 @@ test("usage is totalled by agent, model and outcome, with gate reviews, and adds
   await judge.finish({ verdict: "approve", summary: "Fine." }, undefined, used("big", 500, 0.5));
   await it.hubSettles();
 
-  const { total, by } = await (await signedIn(it))("usage?since=2d");
+  const { total, by } = await call("usage?since=2d");
   const tokens = (group: string) => Object.fromEntries(by[group].map((row) => [row.name, row.tokens]));
   expect(["repository", "agent", "model", "outcome", "result"].map(tokens)).toEqual([
     { "acme/app": 1730 },
     { lead: 1000, dev: 230, security: 500 },
-    { big: 1500, small: 200, "(unknown)": 30 },
+    { big: 1500, small: 230 },
     { cancelled: 1230, "gate review": 500 },
     { done: 1000, crash: 200, interrupted: 30, approved: 500 },
   ]);
@@ -140,16 +143,19 @@ test("a new agent that the loader would refuse, or whose name is taken, opens no
   const agent = { name: "no", role: "dev", objective: "yes", prompt: "line\n---\nrole: security" };
   const refused = [
     await call(TEAM, { ...agent, name: "docs" }),
+    await call(TEAM, { ...agent, name: "Security" }),
     await call(TEAM, { ...agent, name: "../.." }),
     await call(TEAM, { ...agent, permissions: { max_subtask_depth: 99 } }),
   ];
-  expect([refused.map(({ status }) => status), await it.pulls()]).toEqual([[409, 422, 422], []]);
+  expect([refused.map(({ status }) => status), await it.pulls()]).toEqual([[409, 409, 422, 422], []]);
   expect([(await call(TEAM, agent)).pull, (await call(TEAM, agent)).pull]).toEqual([1, 1]);
   const path = ".github/questline/agents/no.yml";
   await it.commit("main", path, await it.file((await it.pull()).head.ref, path));
   expect((await call(TEAM)).agents).toContainEqual(
     expect.objectContaining({ name: "no", role: "dev", objective: "yes" }),
   );
+  await call(TEAM, { ...agent, name: "dev" });
+  expect((await it.pulls()).map(({ body }) => body).join()).toContain("`dev` replaces the built-in agent");
 });
 
 test("typed text reaches the agent whole, and is never a command of its own", async () => {
@@ -190,6 +196,12 @@ test("an agent's words in the hub's explanation come out as typed, and only the 
   expect(own!.parts.filter(({ url }) => url)).toEqual([{ text: "see", url: "https://host/acme/app/pull/1" }]);
   expect([own!.parts[0]!.text, quote]).toEqual(["Next: ", { kind: "quote", parts: [{ text: said }] }]);
 });
+
+test.each([
+  ["**Say hello**", "Say hello"],
+  ["**Match `**/*.ts` and 2**8**: It failed.", "Match **/*.ts and 2**8: It failed."],
+  ["- **high**: 2**8 is too small", "high: 2**8 is too small"],
+])("the hub's own bold in %j leaves no asterisks behind", (text, shown) => expect(plainOf(text)).toBe(shown));
 
 test("a period is read as people type it", () => {
   const dayFor = (since: string) => firstDay(since, Date.parse("2027-03-10T12:00Z"));

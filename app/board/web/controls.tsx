@@ -1,5 +1,5 @@
 // What a person can do about a quest. Each button posts a `/quest` comment in their name.
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { NEEDS } from "../format.ts";
 import type { BoardCommand, Need, QuestView } from "../model.ts";
 import { type Live, type Sender, useSender } from "./api.ts";
@@ -131,6 +131,13 @@ function Choices({ need, ...props }: Props & { need: Need }): Shown {
   const { kind, id } = need;
   const [text, setText] = useState("");
   const [isRevising, setRevising] = useState(false);
+  // The button and its box take each other's place, and the keyboard goes with them.
+  const [box, opener] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLButtonElement>(null)];
+  useLayoutEffect(() => {
+    if (!isRevising) return undefined;
+    box.current?.focus();
+    return () => queueMicrotask(() => opener.current?.focus());
+  }, [isRevising, box, opener]);
   if (!quest.canWrite) return null;
   if (kind === "question" || isRevising) {
     const submit = async (): Promise<void> => {
@@ -141,6 +148,7 @@ function Choices({ need, ...props }: Props & { need: Need }): Shown {
     return (
       <form onSubmit={(event) => (event.preventDefault(), void submit())}>
         <textarea
+          ref={box}
           aria-label={isRevising ? "What should change" : "Your answer"}
           placeholder={isRevising ? "What should change?" : "Your answer"}
           required
@@ -174,7 +182,9 @@ function Choices({ need, ...props }: Props & { need: Need }): Shown {
       <Order {...props} command="approve" label={kind === "plan" ? "Approve plan" : "Approve"} look="primary" />
       <Order {...props} command="retry" label="Retry" look="primary" />
       {quest.commands.includes("revise") && (
-        <button onClick={() => setRevising(true)}>{kind === "plan" ? "Ask for changes" : "Give advice"}</button>
+        <button ref={opener} onClick={() => setRevising(true)}>
+          {kind === "plan" ? "Ask for changes" : "Give advice"}
+        </button>
       )}
       <Order {...props} command="reject" label="Reject" look="danger" ask="Reject this plan, and end the quest?" />
     </div>
