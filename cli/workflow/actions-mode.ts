@@ -23,7 +23,7 @@ export function actionsWorkflow(options: WorkflowOptions): string {
   const env = withApp ? APP_SECRETS.map((name) => `${name}: \${{ secrets.${name} }}`) : [];
   const hub = [
     `permissions: ${withApp ? granting("read", ["contents"]) : granting("write", ["actions", ...SCOPES])}`,
-    ...(withApp ? [`environment: ${APP_ENVIRONMENT}`] : []),
+    ...(withApp ? [`environment: { name: ${APP_ENVIRONMENT}, deployment: false }`] : []),
     "steps:",
     ...indented(actionSteps(options, { inputs: ["job: hub"], env })),
   ];
