@@ -3,7 +3,7 @@ import { parseCommand } from "../../core/commands.ts";
 import type { Command, PullFacts, PullLife, Remark } from "../../core/facts.ts";
 import type { QuestLedger } from "../../core/ledger.ts";
 import type { Rules } from "../../core/rules.ts";
-import type { Remote } from "../github/remote.ts";
+import { isActionsBot, type Remote } from "../github/remote.ts";
 import { scrubbed } from "../secrets.ts";
 import type { MaySteer } from "./access.ts";
 import { checksIn, ciOf, hasFailed, hasPassed, readFailures } from "./ci.ts";
@@ -28,10 +28,14 @@ export async function readLife(
   const fresh = reviews.filter(({ fullDatabaseId }) => !quest.heard.includes(Number(fullDatabaseId)));
   // The branch can be ahead of what the pull request shows.
   const rollup = node.headRef?.target.oid === pull.head ? node.checked?.target : undefined;
-  const ci = ciOf(remote, rollup);
+  const checks = checksIn(remote, rollup);
+  const shown = ciOf(remote, rollup);
+  // After a job token's push, workflows show nothing until a click, and another service's check must not merge for them.
+  const awaitsClick =
+    rules.config.merge === "auto" && isActionsBot(remote) && rules.hasOtherWorkflows && checks.every(isOutsideActions);
+  const ci = shown === "passed" && awaitsClick ? "none" : shown;
   // One check that never ends must not hide another's failure.
   const hasWaited = Date.now() >= quest.movedAt + rules.config.ci_wait_minutes * 60_000;
-  const checks = checksIn(remote, rollup);
   const isNews =
     checks.some(hasFailed) &&
     (ci === "failed" || hasWaited) &&

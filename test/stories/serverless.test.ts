@@ -90,6 +90,17 @@ test("CI waits for the click, and its failure then wakes the hub for a repair", 
   expect([namesOf(it).includes("test"), it.runs("implement").length > 1]).toEqual([true, true]);
 });
 
+test("`merge: auto` does not take another service's check for the CI that still waits for its click", async () => {
+  const it = await rested({ mode, runCi: true, config: { merge: "auto" }, files: { ".github/workflows/ci.yml": CI } });
+  const sha = await it.tip("quest/1");
+  await it.as("writer").repos.createCommitStatus({ ...at, sha, context: "preview", state: "success" });
+  await it.settle();
+  expect((await it.pull()).merged).toBe(false);
+  await fetch(`${it.github.apiUrl}/_local/approve-runs`, { method: "POST" });
+  await it.settle();
+  expect((await it.pull()).merged).toBe(true);
+});
+
 test("a concurrency group drops the run that carried a command, and the next run finds the command", async () => {
   const it = await rested({ mode, config: { approve_plan: "always" } });
   const busy = Promise.withResolvers<void>();
