@@ -40,7 +40,7 @@ describe("a rate limit", () => {
   test("with no other target the quest parks with no runner, as do others, and resumes unasked", async () => {
     const it = await held({ hub: { timing: { gather: 10 } } });
     const [worker] = await crew(it, "dev");
-    const resetAt = Date.now() + 62_000;
+    const resetAt = Date.now() + 68_000;
     expect(await worker.fail("rate_limit", { resetAt }, chosen("claude"))).toBeNull();
     const [other] = await crew(it, "dev");
     expect(other.duty.avoid).toEqual(["claude"]);
