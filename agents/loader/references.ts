@@ -50,7 +50,7 @@ export function referenceProblems(
   const enabling = layers.findLast(({ stated }) => valueAt(stated, ["enabled_agents"]) !== undefined);
   if (enabling && !isPartial) {
     each(["enabled_agents"], enabling, (name) => {
-      const message = `The organisation has no agent ${name}. Check the name against its .github/questline/agents.`;
+      const message = `There is no agent ${name} to turn on. Check the name against the organisation's .github/questline/agents, or your personal agents.`;
       return name !== "*" && !defined.has(agentName(name)) && ["warning", message];
     });
   }
