@@ -1,8 +1,8 @@
 // `questline init`: installs Questline in a repository, or upgrades it there.
 import { realpathSync, statSync } from "node:fs";
 import { execa } from "execa";
-import { CONFIG_PATH } from "../../core/names.ts";
-import { APP_ENVIRONMENT, APP_SECRETS } from "../installation.ts";
+import { CONFIG_PATH, OWN_WORKFLOWS } from "../../core/names.ts";
+import { APP_ENVIRONMENT, APP_SECRETS, LOCK_PATH } from "../installation.ts";
 import { findRepository } from "../remote.ts";
 import { printable } from "../terminal.ts";
 import { UserError } from "../user-error.ts";
@@ -49,6 +49,7 @@ async function initRepository(root: string, options: InitOptions): Promise<void>
   const planned = await plan(root, settled, installed, typeof github === "string" ? undefined : github.elsewhere);
   const { changes, outcomes, notes, team } = planned;
   if (!options.dryRun) apply(root, changes);
+  notes.push(...(await ignoredNotes(root)));
 
   const width = Math.max(0, ...outcomes.map(([path]) => path.length));
   say(
@@ -66,6 +67,13 @@ async function initRepository(root: string, options: InitOptions): Promise<void>
   }
   const steps = options.dryRun ? [] : nextSteps(settled, installed, planned);
   if (steps.length > 0) say("", "Next", ...steps.map((step, index) => `  ${index + 1}. ${step}`));
+}
+
+/** A pattern such as `*.lock` would keep a file out of the commit, and the next upgrade would miss it. */
+async function ignoredNotes(root: string): Promise<string[]> {
+  const paths = [CONFIG_PATH, ...OWN_WORKFLOWS, LOCK_PATH].filter((path) => exists(root, path));
+  const { stdout } = await execa("git", ["-C", root, "check-ignore", "--", ...paths], { reject: false, lines: true });
+  return stdout.map((path) => `git ignores ${path}, which belongs in the commit: \`git add --force ${path}\`.`);
 }
 
 function nextSteps({ withApp }: Settled, { workflow, choices }: Installed, { changes, team, secrets }: Plan): string[] {

@@ -133,6 +133,15 @@ test("`init` and `validate` say that Codex alone cannot review security, and wha
   expect(await it.validate()).toContain("0 warnings");
 });
 
+test("a file that git would leave out of the commit is named, until it is added", async () => {
+  const it = await project({ ".gitignore": "*.lock\n" });
+  const git = execa({ cwd: it.dir });
+  await git`git init -q`;
+  expect(await it.init({ uses })).toContain(`git add --force ${LOCK_PATH}`);
+  await git`git add --force ${LOCK_PATH}`;
+  expect(await it.init()).not.toContain("git ignores");
+});
+
 test("no config can have the App's key passed to the worker", async () => {
   const it = await project({ [CONFIG_PATH]: "registries: {npm.example.com: QUESTLINE_APP_PRIVATE_KEY}\n" });
   await it.init({ appId: "7", uses });
