@@ -17,7 +17,9 @@ export function onlyWithServer(what: string) {
 /** The stand-in as a story that was written for either mode sees it: its jobs are the workers'. */
 export function workersOnly(github: Rehearsal["github"]): Rehearsal["github"] {
   const jobs = () =>
-    github.jobs().filter(({ name, conclusion }) => !/^questline\/(hub|wake)$/.test(name) && conclusion !== "skipped");
+    github
+      .jobs()
+      .filter(({ name, conclusion }) => !/^questline\/(hub|wake|clock)$/.test(name) && conclusion !== "skipped");
   const button = () => needsServer("buttons");
   return {
     ...github,
