@@ -33,8 +33,10 @@ export async function ask<Fields>(remote: Reach, query: string, variables: objec
   return data.repository;
 }
 
+/** Gone, or a private App behind a check: GitHub names one only to its own tokens, and gives the rest of the answer. */
 export function isMissingPart({ type, path = [] }: FieldError): boolean {
-  return type === "NOT_FOUND" && path.length > 1;
+  const isHiddenApp = type === "FORBIDDEN" && /\.checkSuite\.app(\.|$)/.test(path.join("."));
+  return isHiddenApp || (type === "NOT_FOUND" && path.length > 1);
 }
 
 export function chunks<Item>(items: Item[], size: number): Item[][] {

@@ -1,9 +1,17 @@
 import { appJson, type Json, nodeId, timestamp } from "../json/accounts.ts";
+import { forbidden } from "../model/access.ts";
 import { latestCheckRuns, latestStatuses, PASSING } from "../model/checks.ts";
-import type { CheckRun, CommitStatus } from "../model/records.ts";
+import type { CheckRun, CommitStatus, Integration } from "../model/records.ts";
 import type { Act } from "../model/world.ts";
-import { connection, type Paging, readable } from "./connection.ts";
+import { connection, failure, type Paging, readable } from "./connection.ts";
 import { actorNode } from "./post-nodes.ts";
+
+/** Every App but Actions counts as private, and so is hidden from other Apps and from jobs. */
+function appNode({ world, actor }: Act, { id, slug }: Integration): Json {
+  const isShown = actor.kind === "user" || [world.actions.id, actor.integration?.id].includes(id);
+  if (!isShown) throw failure("FORBIDDEN", forbidden(actor).message);
+  return { databaseId: id, slug, name: slug };
+}
 
 function checkRunNode(view: Act, run: CheckRun): Json {
   const { world } = readable(view, "checks");
@@ -22,7 +30,7 @@ function checkRunNode(view: Act, run: CheckRun): Json {
     completedAt: timestamp(run.completedAt),
     checkSuite: {
       databaseId: suite.id,
-      app: { databaseId: integration.id, slug: integration.slug, name: integration.slug },
+      app: () => appNode(view, integration),
       workflowRun: suite.run && { databaseId: suite.run.id, event: suite.run.event },
     },
   };

@@ -103,14 +103,15 @@ test("a test reports CI without a runner: as a job, its re-run, another App or a
   await github.ci("acme/app", sha, { name: "test", conclusion: "success" });
   await github.ci("acme/app", sha, { ...failure, app: "forger" });
   await writer.repos.createCommitStatus({ ...at, sha, context: "deploy", state: "pending" });
-  expect(await contextsOf(app, sha)).toMatchObject([
+  await expect(contextsOf(app, sha)).rejects.toMatchObject({ errors: [{ type: "FORBIDDEN" }] });
+  expect(await contextsOf(writer, sha)).toMatchObject([
     { conclusion: "SUCCESS", checkSuite: { app: { slug: "github-actions" } } },
     { conclusion: "FAILURE", checkSuite: { app: { slug: "forger" } } },
     { context: "deploy", state: "PENDING" },
   ]);
   expect([events().at(-1), github.stats().jobs]).toEqual(["status", 0]);
   const narrow = as(await mint({ permissions: { contents: "read", checks: "read" } }));
-  await expect(contextsOf(narrow, sha)).rejects.toMatchObject({ errors: [{ type: "FORBIDDEN" }] });
+  await expect(contextsOf(narrow, sha)).rejects.toMatchObject({ errors: [{}, { type: "FORBIDDEN" }] });
 });
 
 test("only a writer presses a completed check's buttons, and only its own App hears", async () => {
