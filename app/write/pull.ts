@@ -5,7 +5,7 @@ import type { Rules } from "../../core/rules.ts";
 import { cut } from "../../core/text.ts";
 import { isRefusal, reasonOf, statusOf, unless } from "../github/errors.ts";
 import { mutate, mutateAll, type Mutation } from "../github/mutations.ts";
-import type { Remote } from "../github/remote.ts";
+import { isActionsBot, type Remote } from "../github/remote.ts";
 import type { Reading } from "../read/facts.ts";
 import { readTemplate } from "../read/source.ts";
 import { readThreads } from "../read/threads.ts";
@@ -111,6 +111,11 @@ export async function mergePull(
   const pull_number = ledger.pull?.number ?? 0;
   const tell = (reason: string): Promise<number> =>
     postOnce(remote, pull_number, `merge-${commit}`, mergeRefusedText(ledger.request.by, reason), true);
+  if (merging.queueId && isActionsBot(remote)) {
+    // Its entry would hold up the whole queue until that timed out.
+    await tell("A merge queue runs no workflow for a pull request that `GITHUB_TOKEN` adds, so this was not added.");
+    return;
+  }
   if (merging.queueId) {
     const [entry] = await mutate(remote, [
       ["enqueuePullRequest", { pullRequestId: merging.queueId, expectedHeadOid: commit }],

@@ -60,14 +60,14 @@ async function remove(act: Act, entry: QueueEntry, reason: keyof typeof GROUP_EN
 }
 
 async function build(act: Act, entry: QueueEntry, baseSha: string, method: MergeMethod): Promise<void> {
-  const { world, repo, actor } = act;
-  const { issue, base } = entry;
+  const { world, repo } = act;
+  const { issue, base, enqueuer } = entry;
   const tree = await mergeTree(repo.git, baseSha, entry.headSha);
   const commit = tree && (await combine(act, issue, baseSha, tree, { merge_method: method }).catch(() => undefined));
   if (!commit) return remove(act, entry, "MERGE_CONFLICT");
   const group = { ref: `${QUEUE_REFS}${base}/pr-${issue.number}-${baseSha}`, base, baseSha, commit };
   await moveRef(act, group.ref, commit.sha, () => void (entry.group = group));
-  world.emit("event", { name: "merge_group", action: "checks_requested", repo, sender: actor.account, group });
+  world.emit("event", { name: "merge_group", action: "checks_requested", repo, sender: enqueuer.account, group });
 }
 
 /** Takes a branch's queue as far as its checks allow. The caller holds the repository's lock. */

@@ -1,6 +1,7 @@
 // A quest's open pull request: reviews, CI, conflicts with the base, conventions and merging.
 import { describe, expect, test } from "vitest";
-import { at, delivered, eventually, type Story } from "../support/story.ts";
+import { addMergeQueue } from "../support/merge-queue.ts";
+import { at, delivered, eventually, type Story, story } from "../support/story.ts";
 
 const PULL = { ...at, pull_number: 2 };
 const REPOSITORY = "acme/app";
@@ -184,7 +185,8 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
     rules: [{ type: "pull_request", parameters }],
   });
   const pass = async () => {
-    await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "test", conclusion: "success" });
+    // As a private App, whose name GitHub refuses to tell the hub.
+    await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "test", conclusion: "success", app: "our-ci" });
     await it.settle();
   };
   expect(await it.status()).toContain("waits for CI to start");
@@ -208,4 +210,13 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
     expect.stringContaining("Merged"),
     [],
   ]);
+});
+
+test("with only `GITHUB_TOKEN`, `merge: auto` leaves a merge queue to a person, whose entry starts its workflows", async () => {
+  const it = await story({ mode: "actions", config: { merge: "auto", verify: ["true"] } });
+  await addMergeQueue(it);
+  await it.start();
+  await it.settle();
+  expect(await it.comments(2)).toEqual([expect.stringMatching(/@writer[^]*merge queue runs no workflow[^]*Next/)]);
+  expect([await it.refs("heads/gh-readonly-queue"), (await it.pull()).merged]).toEqual([[], false]);
 });

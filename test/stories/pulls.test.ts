@@ -2,6 +2,7 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, test } from "vitest";
 import { GATE } from "../../core/names.ts";
+import { addMergeQueue } from "../support/merge-queue.ts";
 import { onlyWithServer } from "../support/modes.ts";
 import { puppet } from "../support/puppet.ts";
 import { at, held, type Story, story } from "../support/story.ts";
@@ -277,26 +278,7 @@ describe("no approval, no merge", () => {
 
   test("a merge queue's commit inherits from its pull requests, also when its webhook is lost", async () => {
     const it = await held();
-    const parameters = {
-      merge_method: "MERGE",
-      grouping_strategy: "ALLGREEN",
-      check_response_timeout_minutes: 60,
-      max_entries_to_build: 5,
-      max_entries_to_merge: 5,
-      min_entries_to_merge: 1,
-      min_entries_to_merge_wait_minutes: 0,
-    } as const;
-    const conditions = { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } };
-    const bypass_actors = [{ actor_type: "RepositoryRole", actor_id: 5, bypass_mode: "always" } as const];
-    await it.as("admin").repos.createRepoRuleset({
-      ...at,
-      name: "Queue",
-      enforcement: "active",
-      target: "branch",
-      conditions,
-      bypass_actors,
-      rules: [{ type: "merge_queue", parameters }],
-    });
+    await addMergeQueue(it);
     const enqueue = async (number: number) => {
       const query =
         "mutation($id: ID!) { enqueuePullRequest(input: {pullRequestId: $id}) { mergeQueueEntry { position } } }";
