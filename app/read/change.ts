@@ -60,10 +60,11 @@ export async function readDependencies(
   if (installation.known.get(`dependencies:${id}`) === false) return undefined;
   const answer = await unless(
     [400, 403, 404],
-    octokit.rest.dependencyGraph.diffRange({ ...at, basehead: rangeOf(candidate) }).catch(lacks),
+    // GitHub's reference shows no pages here, but its own dependency-review-action follows them.
+    octokit.paginate(octokit.rest.dependencyGraph.diffRange, { ...at, basehead: rangeOf(candidate) }).catch(lacks),
   );
   if (!answer) return undefined;
-  const added = answer.data.filter(({ change_type }) => change_type === "added");
+  const added = answer.filter(({ change_type }) => change_type === "added");
   const findings = added.flatMap(({ manifest, name, version, vulnerabilities }) =>
     vulnerabilities.map(({ severity, advisory_ghsa_id: advisory, advisory_summary: summary }) => ({
       path: manifest,
