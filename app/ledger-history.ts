@@ -4,7 +4,7 @@ import { LEDGER_BRANCH, LEDGER_HISTORY, ledgerPath } from "../core/names.ts";
 import { isRefusal, unless } from "./github/errors.ts";
 import { mutate } from "./github/mutations.ts";
 import type { Remote } from "./github/remote.ts";
-import { type LedgerStore, LedgerTrouble, parseLedger } from "./ledger-store.ts";
+import { DeletedLedger, type LedgerStore, LedgerTrouble, parseLedger } from "./ledger-store.ts";
 import { accessCheck } from "./read/access.ts";
 import { keyOf } from "./wording/markers.ts";
 import { restoredText } from "./wording/replies.ts";
@@ -48,7 +48,8 @@ export async function restoreIfAsked(
   const asked = await unansweredRestore(remote, number, troubleKey(trouble));
   if (!asked) return false;
   const version = await lastReadable(remote, ledgers, number);
-  if (version && !(await ledgers.writeFile(ledgerPath(number), version.text, trouble.blob))) return false;
+  const replaced = trouble instanceof DeletedLedger ? undefined : trouble.blob;
+  if (version && !(await ledgers.writeFile(ledgerPath(number), version.text, replaced))) return false;
   await postComment(remote, number, `comment-${asked.id}`, `@${asked.by} ${restoredText(number, version?.commit)}`);
   return version !== undefined;
 }

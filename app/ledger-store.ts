@@ -36,6 +36,13 @@ export class LedgerTrouble extends Error {
   }
 }
 
+/** It has no blob, so it goes by a name for this deletion. */
+export class DeletedLedger extends LedgerTrouble {
+  constructor(name: string) {
+    super(`deleted-${name}`, "It has been deleted.");
+  }
+}
+
 export class LedgerStore {
   readonly #remote: Remote;
   readonly #entries = new Map<number, Entry>();
@@ -118,6 +125,7 @@ export class LedgerStore {
       await this.#writes.add(() => this.#write(path, text, sha));
       return blobId(Buffer.from(text));
     } catch (error) {
+      if (statusOf(error) === 404) this.hasBranch = false;
       if (isConflict(error)) return undefined;
       throw error;
     }

@@ -1,7 +1,7 @@
 // What the hub does when its passes over an issue or pull request keep failing.
 import { loggable } from "./github/errors.ts";
 import { restoreIfAsked, troubleKey } from "./ledger-history.ts";
-import { LedgerTrouble } from "./ledger-store.ts";
+import { DeletedLedger, LedgerTrouble } from "./ledger-store.ts";
 import type { Repository } from "./repository.ts";
 import { ledgerTroubleText, setbackText } from "./wording/replies.ts";
 import { findComment, postComment } from "./write/comments.ts";
@@ -29,7 +29,8 @@ export async function ownUpTo(repository: Repository, trouble: Trouble): Promise
     if (isLedgers || setbacks >= SETBACKS.comment) slots.update(number, undefined, repository.jobLimit());
     if (!isGateSettled && (isLedgers || setbacks >= SETBACKS.gate)) await gate.distrust(number);
     if (isLedgers) {
-      await say(troubleKey(error), ledgerTroubleText(number, error.blob ? "read" : "save", error.message));
+      const act = error instanceof DeletedLedger ? "find" : error.blob ? "read" : "save";
+      await say(troubleKey(error), ledgerTroubleText(number, act, error.message));
       if (error.blob && (await restoreIfAsked(remote, ledgers, number, error))) repository.wake(number);
     } else if (ledger && setbacks >= SETBACKS.comment) {
       await say(`setback-${ledger.serial}`, setbackText(ledger.request.by, String(error)));

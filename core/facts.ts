@@ -34,6 +34,8 @@ export interface Labelling {
   /** Sub-issues whose text is newer than the label. */
   edited: number[];
   partOf: Quest["partOf"];
+  /** Where there is no ledger: the last run that left refs behind. */
+  pastRun?: number;
 }
 
 export interface IssueFacts {

@@ -59,6 +59,7 @@ export function startQuest(
   // An earlier run's pull request that is still open is built on, never replaced.
   const kept = previous?.pull?.open && facts.pull && facts.branch ? { branch: facts.pull.base, ...facts.branch } : null;
   const { branch, commit, tree } = kept ?? (facts.base && "commit" in facts.base ? facts.base : facts.trunk);
+  const issue = facts.subject.kind === "issue" ? facts.subject : undefined;
   const given = context.rules.config.approve_plan === "always" ? "offered" : "accepted";
   const ledger: QuestLedger = {
     ...(previous ?? emptyLedger(facts.number, request)),
@@ -69,12 +70,12 @@ export function startQuest(
     ...(previous?.quest?.label.event !== label.event && { spent: NOTHING, raised: {} }),
     limits: [],
     quest: {
-      run: (previous?.quest?.run ?? 0) + 1,
+      run: (previous?.quest?.run ?? issue?.labelling?.pastRun ?? 0) + 1,
       label,
       settings,
       ...(discussion && { discussion }),
       partOf,
-      lastClose: facts.subject.kind === "issue" ? facts.subject.lastClose : null,
+      lastClose: issue?.lastClose ?? null,
       pausedBy: null,
       base: branch,
       start: { commit, tree },

@@ -25,6 +25,7 @@ import { type IssueNode, type PullNode, readSnapshot, revisionOf, type Snapshot 
 import { readLostJobs } from "./runs.ts";
 import { isIn, readTaskEvents } from "./sub-issues.ts";
 import { readThreads, type ReviewThread } from "./threads.ts";
+import { readPastRun } from "./traces.ts";
 
 /** Of a check run's button, or its "Re-run". */
 export interface Press {
@@ -152,6 +153,8 @@ export async function readFacts(repository: Repository, number: number, hints: H
   };
   if (subject?.__typename === "Issue") {
     const issue = await addIssue(repository, reading, subject, hints, maySteer);
+    if (!ledger && issue.open && issue.labelling)
+      issue.labelling.pastRun = await readPastRun(repository, subject, issue.labelling, branch !== null);
     reading.remarkedAt = lastRemarkOn(subject);
     // An agent wrote a companion's text, and its numbers are those of another repository.
     if (issue.labelling && !issue.labelling.partOf)

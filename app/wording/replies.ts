@@ -166,9 +166,10 @@ export function setbackText(by: string, error: string): string {
   );
 }
 
-export function ledgerTroubleText(number: number, act: "read" | "save", reason: string): string {
+export function ledgerTroubleText(number: number, act: "find" | "read" | "save", reason: string): string {
   const file = `\`${ledgerPath(number)}\` on the branch \`${LEDGER_BRANCH}\``;
   const advice = {
+    find: "Comment `/quest restore` here to bring it back. Or, to start again, remove the quest's label and add it again.",
     read: "If no upgrade is due, comment `/quest restore` here. That goes back to the last version that can be read.",
     save: "Check the App's `contents` permission, and let it bypass any rule that covers that branch.",
   }[act];
@@ -182,5 +183,5 @@ export function ledgerTroubleText(number: number, act: "read" | "save", reason: 
 export function restoredText(number: number, commit: string | undefined): string {
   return commit
     ? `The ledger is back as it was at ${commit}, and the quest goes on from there. What it replaced stays in the history.`
-    : `No recent version of \`${ledgerPath(number)}\` can be read. Upgrade the hub. Or, to start again, copy what you need from \`${questRefs(number)}\` and delete that file.`;
+    : `No recent version of \`${ledgerPath(number)}\` can be read. If a newer Questline wrote it, upgrade the hub. To start again, delete that file if it is there, then remove the quest's label and add it again. Earlier work stays under \`${questRefs(number)}\` until the quest is merged.`;
 }

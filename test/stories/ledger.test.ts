@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { HISTORY } from "../../app/ledger-history.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { LEDGER_BRANCH, ledgerPath } from "../../core/names.ts";
 import { onlyWithServer } from "../support/modes.ts";
-import { delivered, eventually, held, type Story, story } from "../support/story.ts";
+import { at, delivered, eventually, held, type Story, story } from "../support/story.ts";
 
 const PATIENT = { faulty: true, hub: { timing: { retry: 60_000 } } };
 
@@ -56,6 +57,37 @@ test("a damaged or newer ledger pauses only its quest, until someone with write 
   expect((await it.comments()).filter((text) => /The ledger is back as it was at \w{40}/.test(text))).toHaveLength(1);
   expect((await it.ledger()).quest).toEqual(JSON.parse(good).quest);
   expect(await it.gate(2)).toMatchObject({ state: "success" });
+});
+
+test("a deleted ledger pauses its quest until it is restored, and one that starts again writes over no work", async () => {
+  onlyWithServer("sweep on demand");
+  const it = await delivered(PATIENT);
+  const remove = async () => {
+    const sha = await it.readGit("rev-parse", `${LEDGER_BRANCH}:${ledgerPath(1)}`);
+    await it.as("admin").repos.deleteFile({ ...at, branch: LEDGER_BRANCH, path: ledgerPath(1), sha, message: "Tidy" });
+    await it.comment("/quest status");
+  };
+  const [{ quest }, refs, { jobs }] = [await it.ledger(), await it.refs("questline/1/1/"), it.github.stats()];
+  await remove();
+  await says(it, /cannot find[^]*deleted[^]*quest restore/);
+  expect((await it.gate())?.state).not.toBe("success");
+  await it.comment("/quest restore");
+  await it.settle();
+  expect([(await it.ledger()).quest, (await it.gate())?.state]).toEqual([quest, "success"]);
+  expect(it.github.stats().jobs).toBe(jobs);
+
+  await remove();
+  await eventually(async () => expect((await it.gate())?.state).not.toBe("success"));
+  await says(it, /cannot find/);
+  await it.as("writer").git.deleteRef({ ...at, ref: "heads/quest/1" });
+  // GitHub's times are whole seconds.
+  await sleep(1_000);
+  await it.unlabel();
+  await it.label();
+  await eventually(async () => expect((await it.ledger()).quest.run).toBe(2));
+  await it.settle();
+  expect(await it.refs("questline/1/1/")).toEqual(refs);
+  expect(await it.gate(3)).toMatchObject({ state: "success" });
 });
 
 test("a long history leaves the branch with no file changed, and still serves to restore from", async () => {
