@@ -67,7 +67,9 @@ async function helpOn(stage: Stage, repo: Repo, people: People, issue: Issue): P
   if (quest.pausedBy) return await people.comment(issue, "/quest resume");
   const question = quest.questions.find(({ answer }) => !answer);
   if (stop) stage.count("quest stopped for a person");
-  if (stop?.reason === "budget") return await people.comment(issue, "/quest budget runs 100");
+  // A quest that stopped for another reason can have used its budget too, and the reply to a retry then says so.
+  const isSpent = stop?.reason === "budget" || issue.comments.at(-1)?.body.includes("The budget is used up");
+  if (isSpent) return await people.comment(issue, "/quest budget runs 100");
   if (stop) return await people.comment(issue, stop.reason === "plan" ? "/quest approve" : "/quest retry");
   if (pull && people.isGreen(issue)) return await people.merge(pull);
   if (question) return await people.comment(issue, `/quest answer ${question.id} The first.`);
