@@ -7,14 +7,17 @@ const WORKFLOW_PACKAGES = /@actions\/(workflow-parser|expressions)/;
 const NEEDS_OWN_PROCESS = /from "nock"|\bvi\.(mock|doMock)\(/;
 
 /** They start programs all the time, which costs several times more from a process that holds a hub and GitHub's schemas. */
-const WORKER_TESTS = /^test\/(action|agents)\//;
+const WORKER_TESTS = /^test\/action\//;
+const COMMAND_TESTS = /^test\/(cli\/|board\/command)/;
 
 const {
   isolated = [],
   worker = [],
+  cli = [],
   shared = [],
 } = Object.groupBy(globSync("test/**/*.test.ts", { cwd: import.meta.dirname }), (file) => {
   if (NEEDS_OWN_PROCESS.test(readFileSync(new URL(file, import.meta.url), "utf8"))) return "isolated";
+  if (COMMAND_TESTS.test(file)) return "cli";
   return WORKER_TESTS.test(file) ? "worker" : "shared";
 });
 
@@ -33,6 +36,7 @@ export default defineConfig({
       // Loading the product, compiling GitHub's schemas and making keys costs seconds, so files share their processes.
       { extends: true, test: { name: "shared", include: shared, isolate: false } },
       { extends: true, test: { name: "worker", include: worker, isolate: false } },
+      { extends: true, test: { name: "cli", include: cli, isolate: false } },
       { extends: true, test: { name: "isolated", include: isolated } },
     ],
   },

@@ -1,7 +1,11 @@
 # yaml-language-server: $schema=../schemas/config.schema.json
 
 setup: [npm ci]
-verify: [npm run lint, npm run typecheck, npm test]
+verify:
+  - npm run lint
+  - npm run typecheck
+  - npm test
+  - { run: "npm run test:cli", paths: [cli, test/cli] }
 toolchains:
   node: "24"
 

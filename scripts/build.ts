@@ -38,7 +38,7 @@ await Promise.all([
     minifyWhitespace: true,
     plugins: [englishOnly],
     // GitHub's workflow parser loads only when bundled, and these load several times faster.
-    external: dependencies.filter((name) => !["zod", "yaml", "picomatch"].includes(name)),
+    external: dependencies.filter((name) => !["zod", "yaml"].includes(name)),
     banner: { js: 'const require = process.getBuiltinModule?.("module").createRequire(import.meta.url);' },
   }),
 ]);

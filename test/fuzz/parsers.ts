@@ -9,7 +9,7 @@ export interface Parser {
   most: number;
   inputs: fc.Arbitrary<Shape>;
   /** Throws if the parser does, or if its answer is wrong. */
-  read(text: string): unknown;
+  read: (text: string) => unknown;
 }
 
 export const PARSERS: Record<string, Parser> = { ...TYPED, ...SENT };
@@ -18,7 +18,9 @@ export const PARSERS: Record<string, Parser> = { ...TYPED, ...SENT };
 export async function checkAnswers({ inputs, read }: Parser, seed: number, numRuns: number): Promise<void> {
   const small = fc.tuple(inputs, fc.constantFrom(1, 4, 16, 300)).map(([shape, size]) => shape(size));
   await fc.assert(
-    fc.asyncProperty(small, async (text) => void (await read(text))),
+    fc.asyncProperty(small, async (text) => {
+      await read(text);
+    }),
     { seed, numRuns },
   );
 }

@@ -213,7 +213,7 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
 });
 
 test("with only `GITHUB_TOKEN`, `merge: auto` leaves a merge queue to a person, whose entry starts its workflows", async () => {
-  const it = await story({ mode: "actions", config: { merge: "auto", verify: ["true"] } });
+  const it = await story({ mode: "actions", config: { merge: "auto", verify: ["true"], ci_wait_minutes: 0.005 } });
   await addMergeQueue(it);
   await it.start();
   await it.settle();
