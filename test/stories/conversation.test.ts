@@ -185,8 +185,9 @@ test("`merge: auto` waits for CI and required approvals, and merges by SHA, neve
     rules: [{ type: "pull_request", parameters }],
   });
   const pass = async () => {
-    // As a private App, whose name GitHub refuses to tell the hub.
-    await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: "test", conclusion: "success", app: "our-ci" });
+    // The second is a private App, whose name GitHub refuses to tell the hub.
+    for (const app of [undefined, "our-ci"])
+      await it.github.ci(REPOSITORY, await it.tip("quest/1"), { name: app ?? "test", conclusion: "success", app });
     await it.settle();
   };
   expect(await it.status()).toContain("waits for CI to start");
