@@ -195,6 +195,9 @@ export async function busyBoard() {
   await (await puppet(it, await it.start())).plan({ id: "a" });
   await it.hubSettles();
   const ledgers = galleryFrom(await it.ledger());
+  // The hub would miss the ledger of an open issue.
+  await it.as("writer").issues.update({ ...at, issue_number: 1, state: "closed" });
+  await it.hubSettles();
   await storeLedgers(it.as("admin"), at, ledgers.slice(0, -1));
   await storeLedgers(it.as("admin"), { ...at, repo: "website" }, ledgers.slice(-1));
   return it;

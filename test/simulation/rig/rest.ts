@@ -16,8 +16,9 @@ export async function settle(stage: Stage, limit = 45 * MINUTE): Promise<void> {
     repo.issues.some(({ number }) => stage.ledger(repo, number)?.jobs.some(({ state }) => state !== "ended"));
   for (let quietSince = began; Date.now() - Math.max(quietSince, network.lastWriteAt) < 65 * SECOND;) {
     await sleep(5 * SECOND);
-    if (hubs.isDisturbed || repos.some(isOwed)) quietSince = Date.now();
+    if (hubs.isDisturbed) quietSince = Date.now();
     while (hubs.isBusy && Date.now() - began < limit) await sleep(SECOND);
+    if (hubs.isDisturbed || repos.some(isOwed)) quietSince = Date.now();
     if (Date.now() - began > limit) return stage.violate("Promise 8: The faults have stopped, and the work has not.");
   }
 }

@@ -1,4 +1,5 @@
 // One seed: some minutes in which things go wrong, and then a maintainer who does what each stop asks for.
+import { openQuestions } from "../../../core/questions.ts";
 import type { Issue } from "../../../local/model/records.ts";
 import { Dice } from "./dice.ts";
 import { MINUTE, SECOND, sleep } from "./machine.ts";
@@ -60,12 +61,13 @@ export function playSeed(seed: number): Promise<Outcome> {
 }
 
 async function helpOn(stage: Stage, repo: Repo, people: People, issue: Issue): Promise<unknown> {
-  const { quest, stop } = stage.ledger(repo, issue.number) ?? {};
+  const ledger = stage.ledger(repo, issue.number);
   const pull = people.pullOf(issue);
   // The text was edited before the hub saw the label, and the hub has said so.
-  if (!quest) return await people.relabel(issue);
+  if (!ledger?.quest) return await people.relabel(issue);
+  const { quest, stop } = ledger;
   if (quest.pausedBy) return await people.comment(issue, "/quest resume");
-  const question = quest.questions.find(({ answer }) => !answer);
+  const [question] = openQuestions(ledger);
   if (stop) stage.count("quest stopped for a person");
   // A quest that stopped for another reason can have used its budget too, and the reply to a retry then says so.
   const isSpent = stop?.reason === "budget" || issue.comments.at(-1)?.body.includes("The budget is used up");
