@@ -66,8 +66,8 @@ export async function withLocal<Result>(
   }
 }
 
-export async function until(test: () => Promise<boolean>): Promise<void> {
-  while (!(await test())) await sleep(50);
+export async function until(test: () => Promise<boolean>, everyMs = 50): Promise<void> {
+  while (!(await test())) await sleep(everyMs);
 }
 
 export function measureQuest(repository: string, latency: number): Promise<Measured> {

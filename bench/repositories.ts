@@ -65,7 +65,8 @@ export function sandboxCost(): Promise<{ ratio: number; outsideMs: number; idleM
 function timesOfQuest(repository: string): ReturnType<typeof firstJobTimes> {
   return withLocal(repository, 0, async (local) => {
     await local.start();
-    await until(() => isGreen(local.rest));
+    // The times come from the log, and asking often would take processor time from what is measured.
+    await until(() => isGreen(local.rest), 2_000);
     return firstJobTimes(local.rest);
   });
 }
