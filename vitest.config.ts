@@ -9,15 +9,19 @@ const NEEDS_OWN_PROCESS = /from "nock"|\bvi\.(mock|doMock)\(/;
 /** They start programs all the time, which costs several times more from a process that holds a hub and GitHub's schemas. */
 const WORKER_TESTS = /^test\/action\//;
 const COMMAND_TESTS = /^test\/(cli\/|board\/command)/;
+/** Long stories, which would take `npm test` past five minutes on two cores. */
+const FAULT_STORIES = /^test\/stories\/(faults|recovery|ledger|serverless)\./;
 
 const {
   isolated = [],
   worker = [],
   cli = [],
+  faults = [],
   shared = [],
 } = Object.groupBy(globSync("test/**/*.test.ts", { cwd: import.meta.dirname }), (file) => {
   if (NEEDS_OWN_PROCESS.test(readFileSync(new URL(file, import.meta.url), "utf8"))) return "isolated";
   if (COMMAND_TESTS.test(file)) return "cli";
+  if (FAULT_STORIES.test(file)) return "faults";
   return WORKER_TESTS.test(file) ? "worker" : "shared";
 });
 
@@ -37,6 +41,7 @@ export default defineConfig({
       { extends: true, test: { name: "shared", include: shared, isolate: false } },
       { extends: true, test: { name: "worker", include: worker, isolate: false } },
       { extends: true, test: { name: "cli", include: cli, isolate: false } },
+      { extends: true, test: { name: "faults", include: faults, isolate: false } },
       { extends: true, test: { name: "isolated", include: isolated } },
     ],
   },
