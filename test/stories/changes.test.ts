@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { WORKFLOW_PATH } from "../../core/names.ts";
+import { MODE } from "../support/modes.ts";
 import { at, delivered, hasSandbox, story } from "../support/story.ts";
 
 test("a change that holds more than small text files arrives exactly, signed", async () => {
@@ -162,6 +163,9 @@ describe.skipIf(!hasSandbox)("no write token where an agent runs", () => {
     const seen = Buffer.from(await it.file("quest/1", "seen.txt"), "hex").toString();
     expect(seen).toContain("QUESTLINE_ROLE=dev");
     expect(seen).not.toMatch(/made-up-model-key|ghs_|eyJ[\w-]+\.eyJ|ACTIONS_|INPUT_|extraheader/i);
+    // In `actions` mode the hub is a job too, so there the worker's permissions have to show it.
+    const writes = it.traffic.filter((each) => "caller" in each && each.caller === "job" && each.isWrite);
+    expect(MODE === "app" ? writes : []).toEqual([]);
     const workflow = parse(await it.file("main", WORKFLOW_PATH));
     const { "id-token": _proof, ...permissions } = workflow.jobs.work.permissions;
     expect(new Set(Object.values(permissions))).toEqual(new Set(["read"]));

@@ -34,7 +34,7 @@ test("independent tasks run in parallel jobs, and arrive as one signed commit ea
 
   expect(new Set(it.runs("implement").map(({ job }) => job)).size).toBe(MODE === "app" ? 3 : 4);
   // Without a server, a job that has company ends with its task.
-  expect(it.github.stats().jobs).toBeLessThanOrEqual(MODE === "app" ? 4 : 8);
+  expect(it.github.stats().jobs).toSatisfy((jobs) => (MODE === "app" ? jobs === 4 : jobs <= 8));
   expect([await it.file("quest/1", "c.txt"), await it.file("quest/1", "all.txt")]).toEqual([
     "",
     "a.txt\nb.txt\nc.txt\n",
@@ -93,7 +93,7 @@ describe("integration", () => {
     for (const intent of ["Listed a", "Listed b", "list.txt"]) expect(resolving.prompt).toContain(intent);
     expect([await it.file("quest/1", "list.txt"), (await it.log()).length]).toEqual(["start\na\nb\n", 2]);
     expect((await it.gate())!.state).toBe("success");
-    expect(it.github.stats().jobs).toBeLessThanOrEqual(MODE === "app" ? 3 : 6);
+    expect(it.github.stats().jobs).toSatisfy((jobs) => (MODE === "app" ? jobs === 3 : jobs <= 6));
   });
 
   test("a conflict that the agent cannot resolve goes to a person, with the files named and both sides kept", async () => {

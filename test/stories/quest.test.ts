@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { onlyWithServer } from "../support/modes.ts";
+import { MODE, onlyWithServer } from "../support/modes.ts";
 import { at, delivered, eventually, story } from "../support/story.ts";
 
 test("a labelled issue becomes one gated pull request in two jobs, and a merge leaves nothing behind", async () => {
@@ -40,7 +40,8 @@ test("a labelled issue becomes one gated pull request in two jobs, and a merge l
   ]);
   for (const { html_url } of checks) expect(pull.body).toContain(html_url);
   const { check_runs: onMain } = (await it.as("writer").checks.listForRef({ ...at, ref: "main" })).data;
-  expect(onMain.filter(({ name }) => name.startsWith("Questline /"))).toEqual([]);
+  // In `actions` mode the jobs that events start have check runs there.
+  expect(onMain.filter(({ name }) => MODE === "app" || name.startsWith("Questline /"))).toEqual([]);
 
   expect(await it.merge()).toBe(200);
   await it.settle();
