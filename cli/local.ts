@@ -28,7 +28,7 @@ export async function local({ repo, org, mode, latency, secret = [], ci, json }:
   const { github, hub, repository, ...rehearsal } = await startRehearsal({
     from,
     mode,
-    label: (await labelIn(from)) ?? (shared && (await labelIn(shared))),
+    label: mode === "app" ? undefined : ((await labelIn(from)) ?? (shared && (await labelIn(shared)))),
     defaultBranch: branch,
     secrets,
     others: shared && [{ fullName: `${REPOSITORY.owner}/.github`, from: shared, defaultBranch: shared.branch }],

@@ -6,7 +6,7 @@ import type { Story } from "./story.ts";
 
 export const CLI = resolve("dist/cli/questline.js");
 
-export function questline(args: string[], options: Pick<Options, "cwd" | "env"> = {}) {
+export function questline(args: string[], options: Pick<Options, "cwd" | "env" | "input" | "detached"> = {}) {
   const env = { PATH: process.env.PATH, ...options.env };
   const run = execa(process.execPath, [CLI, ...args], {
     ...options,

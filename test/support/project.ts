@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
-import { CLI } from "./command.ts";
+import { CLI, questline } from "./command.ts";
 import { folder } from "./folder.ts";
 import { hasSandbox } from "./story.ts";
 
@@ -23,20 +23,8 @@ export async function project(files: Record<string, string>) {
   await sh(`git init -qb trunk; git config user.name Writer; git config user.email writer@example.com
     git add -A; git commit -qm Start`);
   const run = (args: string[], input = "", more = {}) => {
-    const all = [CLI, "run", ...args, ...(hasSandbox || "bin/bwrap" in files ? [] : ["--no-sandbox"])];
-    const started = execa(process.execPath, all, {
-      ...options,
-      env: { ...env, ...more },
-      input,
-      reject: false,
-      detached: true,
-      timeout: 80_000,
-    });
-    onTestFinished(async () => {
-      started.kill();
-      await started;
-    });
-    return started;
+    const all = ["run", ...args, ...(hasSandbox || "bin/bwrap" in files ? [] : ["--no-sandbox"])];
+    return questline(all, { cwd: options.cwd, env: { ...env, ...more }, input, detached: true });
   };
   /** The same on a terminal, in a line for the shell that has the command in place of `run`. */
   const onTerminal = (line: string) => {
